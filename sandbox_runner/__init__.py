@@ -1,0 +1,1 @@
+"""The child process that runs a pipeline: its lockdown, its channel to the host, and the SDK."""

@@ -1,0 +1,1 @@
+"""Search Workbench: search as code, with the checking made visible."""

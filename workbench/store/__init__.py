@@ -1,0 +1,1 @@
+"""SQLite: everything that the user has, in one file."""
