@@ -49,7 +49,9 @@ def _execute(code: str, orders: Lockdown) -> Finished:
     except MemoryError as error:
         names.clear()  # Makes room to word the error.
         limit = f"{orders['memory_bytes'] >> 20:,} MB"
-        message = f"The pipeline ran out of memory (the limit is {limit}). Look for a list or string that keeps growing."
+        message = (
+            f"The pipeline ran out of memory (the limit is {limit}). Look for a list or string that keeps growing."
+        )
         return Finished(message, line_of(error))
     except OutOfTime as error:
         return Finished(time_limit_message(orders["cpu_seconds"]), line_of(error))

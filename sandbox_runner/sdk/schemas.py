@@ -46,7 +46,9 @@ def json_schema(kind: Any) -> dict[str, Any]:
         return json_schema(typing.get_type_hints(kind))
     if isinstance(kind, type) and kind in _SIMPLE:
         return {"type": _SIMPLE[kind]}
-    raise PipelineError(f"{kind!r} is not a usable type. Use str, int, float, bool, list[...], Query or a dict of those.")
+    raise PipelineError(
+        f"{kind!r} is not a usable type. Use str, int, float, bool, list[...], Query or a dict of those."
+    )
 
 
 def revive(value: Any, kind: Any) -> Any:

@@ -32,7 +32,9 @@ class _Cell:
     places: list[Span] = field(default_factory=list)
 
 
-def make_record(row: Mapping[str, Any], number: int, source: Source, page: Page, judged: Collection[str] = ()) -> Record:
+def make_record(
+    row: Mapping[str, Any], number: int, source: Source, page: Page, judged: Collection[str] = ()
+) -> Record:
     """`judged` names the fields that hold a model's yes, no or choice."""
     values = {name: _tidy(value) for name, value in row.items() if name != QUOTE_KEY}
     cells = []

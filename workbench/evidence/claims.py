@@ -19,7 +19,9 @@ _MAX_SUBJECT_MENTIONS = 20
 @dataclass(frozen=True, slots=True)
 class Claim:
     text: str
-    cues: dict[str, str]  # Each field, in order, with the stem of the last real word before it. The first is the subject.
+    cues: dict[
+        str, str
+    ]  # Each field, in order, with the stem of the last real word before it. The first is the subject.
 
     @classmethod
     def parse(cls, text: str) -> "Claim":

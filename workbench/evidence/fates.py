@@ -36,7 +36,9 @@ class Trail:
         for item in items:
             self.kept.setdefault(item, fate)
 
-    def fates(self, total: int, python_step: Callable[[int], int], *, finished: bool, end_line: int | None) -> list[Fate]:
+    def fates(
+        self, total: int, python_step: Callable[[int], int], *, finished: bool, end_line: int | None
+    ) -> list[Fate]:
         by_holder: dict[int, Dropped] = {}
         result: list[Fate] = []
         for item in range(total):

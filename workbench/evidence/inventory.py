@@ -43,6 +43,7 @@ class Inventory:
         self.sources: States[Source] = States()
         self.records: States[Record] = States()
         self.source_by_url: dict[str, int] = {}
+        self.read_as: dict[int, int] = {}  # Source: the handle of the state that records were last read from.
 
     def retrieve(self, source: Source) -> int:
         handle = self.sources.add(source, self.source_by_url.get(source.url))

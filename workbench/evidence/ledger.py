@@ -12,6 +12,8 @@ from workbench.evidence.inventory import Inventory
 from workbench.evidence.run import Dropped, Fate, Findings, Kept, Merged, QueryOutcome
 from workbench.evidence.steps import OpenStep
 
+SHOWN = "shown"
+
 
 @dataclass(slots=True)
 class Batch:
@@ -106,7 +108,7 @@ class Ledger:
             self._put_out(step, batch.kind, batch.handles)
             states = self.inventory.states(batch.kind)
             states.show(batch.handles)
-            self._trails[batch.kind].shown(states.items(batch.handles), Kept(step.number, step.line, "shown"))
+            self._trails[batch.kind].shown(states.items(batch.handles), Kept(step.number, step.line, SHOWN))
             if batch.kind == "records":
                 step.unit = "records"
                 behind = self.inventory.sources_behind("records", batch.handles)

@@ -8,7 +8,7 @@ from functools import cached_property
 from workbench.evidence.run import Span
 
 _LOOKALIKES = str.maketrans(
-    dict.fromkeys("‘’‚‛′`´“”„‟″«»\"", "'")
+    dict.fromkeys('‘’‚‛′`´“”„‟″«»"', "'")
     | dict.fromkeys("‐‑‒–—―−", "-")
     | dict.fromkeys("\n\r\t\f\v\xa0\u2002\u2003\u2007\u2009\u202f\u3000", " ")
     | {"İ": "i"}  # The one letter whose lower case is longer.

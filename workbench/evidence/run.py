@@ -82,6 +82,10 @@ class Evidence(Struct, frozen=True):
     snippet_only: bool = False
     problem: str = ""
 
+    def as_json(self, url: str) -> dict[str, Any]:
+        promised = {"field": self.field, "basis": self.basis, "url": url, "quote": self.quote, "ok": self.ok}
+        return promised | {"checks": list(self.checks), "snippet_only": self.snippet_only, "note": self.summary}
+
     @property
     def summary(self) -> str:
         if not self.ok:
@@ -111,6 +115,16 @@ class QueryOutcome(Struct, frozen=True):
     hits: bytes = b""  # Packed sources, best first.
     matches: int | None = None  # How many there were to see, if the provider says.
     problem: str = ""  # Why it was rejected or failed.
+
+    @property
+    def options_text(self) -> str:
+        shown = {name: ", ".join(value) if isinstance(value, list) else value for name, value in self.options.items()}
+        return "; ".join(f"{name}: {'all' if value is None else value}" for name, value in shown.items())
+
+    @property
+    def outcome(self) -> str:
+        seen = f"{count(self.hits):,}" + (f" of {self.matches:,}" if self.matches else "")
+        return (f"{seen}; {self.problem}" if self.hits else self.problem) if self.problem else seen
 
 
 class Ranking(Struct, frozen=True):
@@ -191,6 +205,15 @@ class Answer(Struct, frozen=True):
     label: str  # Who or what wrote it.
     model: str | None = None
     markers: list[tuple[int, int, int]] = []  # Start, end and number. A quoted page may have brackets of its own.
+
+    def parts(self) -> list[tuple[str, int | None]]:
+        """Each stretch of text, with the number of the citation that follows it."""
+        parts: list[tuple[str, int | None]] = []
+        position = 0
+        for start, end, number in self.markers:
+            parts.append((self.text[position:start], number))
+            position = end
+        return [*parts, (self.text[position:], None)]
 
 
 class Findings(Struct, frozen=True):

@@ -48,6 +48,12 @@ class Version(Struct, frozen=True):
     model: str | None
     created: float
 
+    @property
+    def credit(self) -> str:
+        if self.author == "template":
+            return "From a template"
+        return f"Written by {self.model or 'a model'}" if self.author == "model" else "Written or edited by the user"
+
 
 def new_id() -> str:
     return secrets.token_hex(6)

@@ -1,0 +1,85 @@
+"""An answer in a model's words, or in the sources' own. With no evidence there is neither."""
+
+import re
+from collections.abc import Sequence
+
+from msgspec.structs import replace
+
+from workbench.agent.citing import Piece
+from workbench.evidence.run import Answer, Citation, Findings, counted
+from workbench.models.chat import Chat
+from workbench.paths import resource
+from workbench.runtime.operations.asking import ask_model
+from workbench.runtime.stored_calls import Call, StoredCalls, key_of
+
+_QUOTED_PASSAGES = 3
+_QUOTED_RECORDS = 8
+_CODE_OR_MARKER = re.compile(r"```.*?```|`[^`\n]*`|(?P<space> ?)\[(?P<numbers>\d{1,3}(?:\s*[,;–-]\s*\d{1,3})*)\]", re.S)
+
+
+class _Draft:
+    """Numbers citations in the order that the text uses them."""
+
+    def __init__(self) -> None:
+        self.text = ""
+        self.citations: dict[int, Citation] = {}
+        self.markers: list[tuple[int, int, int]] = []
+
+    def cite(self, citation: Citation) -> None:
+        number = self.citations.setdefault(citation.number, replace(citation, number=len(self.citations) + 1)).number
+        self.text += "" if self.text.endswith((" ", "]", "\n")) or not self.text else " "
+        self.markers.append((len(self.text), len(self.text) + len(f"[{number}]"), number))
+        self.text += f"[{number}]"
+
+    def answer(self, label: str, model: str | None = None) -> Answer:
+        return Answer(self.text.rstrip(), list(self.citations.values()), label, model, self.markers)
+
+
+def quoted_answer(pieces: Sequence[Piece], found: Findings, why: str) -> Answer:
+    records = [piece for piece in pieces if piece.citation.record is not None]
+    passages = [piece for piece in pieces if piece.citation.record is None]
+    draft = _Draft()
+    if records:
+        verified = sum(found.records[number].verified for number in found.shown_records)
+        draft.text = f"{verified:,} of {counted(len(found.shown_records), 'record')} verified"
+        draft.text += f". The first {_QUOTED_RECORDS}:\n" if verified > _QUOTED_RECORDS else ":\n"
+    for piece in records[:_QUOTED_RECORDS]:
+        draft.text += f"• {piece.words}"
+        draft.cite(piece.citation)
+        draft.text += "\n"
+    for piece in passages[:_QUOTED_PASSAGES]:
+        draft.text = f"{draft.text.rstrip()}\n\n“{piece.words}”".lstrip()
+        draft.cite(piece.citation)
+    return draft.answer(f"{'Checked records' if records else 'Quoted passages'}, not a model's words. {why}".strip())
+
+
+def answer_call(chat: Chat, calls: StoredCalls, question: str, pieces: Sequence[Piece]) -> Call[str]:
+    evidence = "\n".join(f"[{piece.citation.number}] {piece.about}: {piece.words}" for piece in pieces)
+    prompt = resource("prompts/answer.txt").read_text("utf-8").format(question=question, evidence=evidence)
+    key = key_of("answer", chat.model, question, [(piece.about, piece.words) for piece in pieces])
+    return Call(key, lambda: ask_model(chat, calls.usage, prompt, None))
+
+
+def written_answer(reply: str, pieces: Sequence[Piece], model: str) -> Answer | None:
+    """None if the reply cites none of the evidence."""
+    known = {piece.citation.number: piece.citation for piece in pieces}
+    draft, position = _Draft(), 0
+    for match in _CODE_OR_MARKER.finditer(reply):
+        if not match["numbers"]:
+            continue
+        numbers = [
+            number
+            for first, last in re.findall(r"(\d+)(?:\s*[–-]\s*(\d+))?", match["numbers"])
+            for number in range(int(first), int(last or first) + 1)
+        ]
+        cited = [known[number] for number in numbers if number in known]
+        if not cited and not match["space"]:
+            continue  # An index, as in items[0].
+        draft.text += reply[position : match.start()]
+        position = match.end()
+        for citation in cited:
+            draft.cite(citation)
+        if not cited:
+            draft.text += " [no such source]"
+    draft.text += reply[position:]
+    return draft.answer(f"Written by {model} from the evidence.", model) if draft.citations else None

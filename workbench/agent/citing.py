@@ -1,0 +1,61 @@
+"""Chooses the pieces of a run's evidence that an answer can cite."""
+
+import itertools
+from dataclasses import dataclass
+
+from workbench.evidence.ledger import SHOWN
+from workbench.evidence.page import Page
+from workbench.evidence.run import Citation, Findings, Span
+from workbench.library import ranking
+from workbench.store.texts import Texts
+
+_MAX_RECORDS = 25
+_MAX_SOURCES = 5
+_MAX_PASSAGES = 5
+
+
+@dataclass(frozen=True, slots=True)
+class Piece:
+    citation: Citation
+    about: str  # The source's title, and the heading above the passage.
+    words: str
+
+
+def pieces(question: str, found: Findings, texts: Texts) -> list[Piece]:
+    """Verified records first, then passages of the sources that were shown themselves."""
+    chosen: list[Piece] = []
+    verified = (number for number in found.shown_records if found.records[number].verified)
+    for number in itertools.islice(verified, _MAX_RECORDS):
+        record = found.records[number]
+        said = [str(evidence.value) for evidence in record.evidence]
+        best = max(record.evidence, key=lambda evidence: sum(value in evidence.quote for value in said))
+        citation = Citation(len(chosen) + 1, best.source, best.text, best.span, best.quote, number, best.snippet_only)
+        words = ", ".join(f"{name}: {value}" for name, value in record.values.items() if value is not None)
+        chosen.append(Piece(citation, found.sources[best.source].title, words[:600]))
+
+    numbers = [n for n in found.shown_sources if found.source_fates[n].reason == SHOWN][:_MAX_SOURCES]
+    pages = {number: texts.page(found.sources[number].text) for number in numbers}
+    candidates = [(n, passage) for n in numbers for passage in ranking.within(pages[n], found.sources[n].passages)]
+    asked = ranking.Question(question, [passage for _, passage in candidates])
+    # The pipeline's own order counts too: a later source needs a better passage to come first.
+    scored = [(asked.score(p.stems) * 0.9 ** numbers.index(n), n, p.span) for n, p in candidates]
+    scored.sort(key=lambda entry: -entry[0])
+    seen: set[str] = set()
+    for score, number, passage in scored:
+        source, page = found.sources[number], pages[number]
+        span = _without_heading(page, passage)
+        quote = page.text[slice(*span)]
+        if len(seen) == _MAX_PASSAGES or score < scored[0][0] / 2:
+            break
+        if (words := " ".join(quote.replace("```", " ").split())) not in seen:
+            seen.add(words)
+            heading = page.text[slice(*page.section_at(span[0]).heading)].partition("\n")[0].strip("# ")
+            citation = Citation(len(chosen) + 1, number, source.text, span, quote, None, source.snippet_only)
+            chosen.append(Piece(citation, heading or source.title, words))
+    return chosen
+
+
+def _without_heading(page: Page, passage: Span) -> Span:
+    start, end = max(passage[0], page.section_at(passage[0]).heading[1]), passage[1]
+    body = page.text[start:end]
+    return (end - len(body.lstrip()), end) if body.strip() else passage

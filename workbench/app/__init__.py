@@ -1,0 +1,1 @@
+"""Sessions, runs and settings: what the window and the command line share."""

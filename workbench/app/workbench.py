@@ -1,0 +1,126 @@
+"""One user's store, library, settings and sandboxes."""
+
+import dataclasses
+import os
+import threading
+from collections.abc import Sequence
+from pathlib import Path
+
+import msgspec
+
+from workbench import paths
+from workbench.app.settings import Settings
+from workbench.errors import WrongCall
+from workbench.library import starter
+from workbench.library.files import printable
+from workbench.library.library import Library, named
+from workbench.models.chat import Chat
+from workbench.models.endpoint import Endpoint, save_key
+from workbench.providers.provider import Provider
+from workbench.runtime.limits import Limits
+from workbench.runtime.sandbox import Sandboxes
+from workbench.store.collections import Collection
+from workbench.store.sessions import Session
+from workbench.store.store import Store
+
+
+class Workbench:
+    def __init__(self, home: Path | None = None, *, limits: Limits | None = None, keep_spare: bool = True) -> None:
+        """`keep_spare` has a locked-down child waiting after each run, for the next."""
+        self.home = home or paths.home()
+        self.store = Store(self.home)
+        self.library = Library(self.store, self.home / "indexes")
+        self.settings = msgspec.convert(self.store.settings(), Settings)
+        self.providers: list[Provider] = []
+        self.sandboxes = Sandboxes()
+        self.keep_spare = keep_spare
+        self._limits = limits
+        self._chat: Chat | None = None
+        self._keys_for_now: dict[str, str] = {}
+        self._building_starter = threading.Lock()
+
+    def close(self) -> None:
+        self.sandboxes.close()
+        self.store.database.close()
+
+    @property
+    def limits(self) -> Limits:
+        return self._limits or Limits(seconds=self.settings.time_limit)
+
+    def change_settings(self, settings: Settings, key: str | None = None) -> bool:
+        """Returns False if there was a key and no keyring took it. It then lasts until the app closes."""
+        self.store.save_settings(msgspec.structs.asdict(settings))
+        self.settings, self._chat = settings, None
+        if key is None:
+            return True
+        self._keys_for_now.pop(settings.url, None)
+        if save_key(settings.url, key) or not key:
+            return True
+        self._keys_for_now[settings.url] = key
+        return False
+
+    def with_key(self, endpoint: Endpoint) -> Endpoint:
+        return dataclasses.replace(endpoint, key=endpoint.key or self._keys_for_now.get(endpoint.url))
+
+    def chat(self) -> Chat | None:
+        if (endpoint := self.settings.chosen_model()) is None:
+            return None
+        if self._chat is None or self._chat.endpoint != self.with_key(endpoint):
+            self._chat = Chat(self.with_key(endpoint))
+        return self._chat
+
+    def build_starter(self, *, only_if_alone: bool = True) -> bool:
+        """Returns whether it was built now."""
+        with self._building_starter:
+            names = [collection.name for collection in self.store.collections.all()]
+            if starter.NAME in names or (only_if_alone and (names or self.providers)):
+                return False
+            self.library.add(starter.NAME, starter.documents(), public=True)
+            return True
+
+    def open_session(self, name: str | None, collections: Sequence[str] = (), files: Sequence[Path] = ()) -> Session:
+        """Finds or makes a session. Nothing is made if a collection or a file is wrong."""
+        if starter.NAME in collections:
+            self.build_starter(only_if_alone=False)
+        known = self.store.collections.all()
+        given = [named(collection, known).name for collection in collections]
+        contents = self._read(files)
+        sessions = self.store.sessions
+        session = (sessions.find(name) if name else None) or sessions.create(name or "")
+        if given:
+            sessions.change(session.id, collections=list(dict.fromkeys([*session.collections, *given])))
+        self._attach(session, contents)
+        return sessions.get(session.id)
+
+    def attach(self, session: str, files: Sequence[Path]) -> None:
+        self._attach(self.store.sessions.get(session), self._read(files))
+
+    def reachable(self, session: Session) -> list[Collection]:
+        return [c for c in self.store.collections.all() if not session.collections or c.name in session.collections]
+
+    def _read(self, files: Sequence[Path]) -> dict[str, bytes]:
+        contents = {}
+        for path in files:
+            name, shown = printable(path.name), printable(path)
+            if name in contents:
+                raise WrongCall(f"Two attached files are named '{name}'. Rename one.")
+            try:
+                if os.stat(path).st_size > self.limits.file_bytes:
+                    raise WrongCall(f"'{shown}' is larger than {self.limits.file_bytes >> 20} MB. Attach a part of it.")
+                contents[name] = path.read_bytes()
+            except OSError as error:
+                raise WrongCall(f"'{shown}' cannot be attached ({error.strerror}). Check the path.") from error
+        return contents
+
+    def _attach(self, session: Session, contents: dict[str, bytes]) -> None:
+        if not contents:
+            return
+        for name in contents:
+            if any(existing.startswith(f"{name}/") for existing in session.files):
+                raise WrongCall(f"The session has a folder named '{name}'. Rename the file and attach it again.")
+        store = self.store
+        attached = dict(zip(contents, store.blobs.put(contents.values()), strict=True))
+        store.sessions.change(session.id, files=session.files | attached, holds_private_text=True)
+        if session.current_run:  # So that a rerun sees them too.
+            turn = store.sessions.turn(store.runs.turn_of(session.current_run))
+            store.sessions.set_starting_files(turn.id, turn.starting_files | attached)

@@ -1,0 +1,1 @@
+"""The user's own documents: readers, the word index, and ranking by words."""

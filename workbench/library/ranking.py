@@ -1,0 +1,117 @@
+"""Passages, and how well each one and each document answers a question, by words."""
+
+import itertools
+import math
+import re
+import weakref
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from workbench.evidence.page import Page
+from workbench.evidence.run import Span
+from workbench.library import words
+
+METHOD = "words-1"  # Part of a stored ranking's key. Change it when scores change.
+
+_PASSAGE_CHARACTERS = 600
+_PARAGRAPH = re.compile(r"\S.*?(?=\n[ \t]*\n|\Z)", re.DOTALL)
+_PAIR_WEIGHT = 0.35
+
+
+@dataclass(frozen=True, slots=True)
+class Passage:
+    span: Span
+    stems: str  # Spaced, with a space at each end: compact, and `count` finds words and pairs alike.
+
+
+_passages: "weakref.WeakKeyDictionary[Page, list[Passage]]" = weakref.WeakKeyDictionary()
+
+
+def split(page: Page, size: int = _PASSAGE_CHARACTERS) -> list[Span]:
+    """Whole paragraphs of one section, about `size` long. A long paragraph is cut between sentences or rows."""
+    spans: list[Span] = []
+    for section in page.sections:
+        opened = len(spans)
+        for paragraph in _PARAGRAPH.finditer(page.text, section.heading[0], section.end):
+            for start, end in _pieces(page, paragraph.span(), size):
+                only_heading = len(spans) > opened and spans[-1][1] <= section.heading[1] + 1
+                if len(spans) > opened and (only_heading or end - spans[-1][0] <= size):
+                    start = spans.pop()[0]
+                spans.append((start, end))
+    return [(start, start + len(page.text[start:end].rstrip())) for start, end in spans]
+
+
+def _pieces(page: Page, paragraph: Span, size: int) -> Iterable[Span]:
+    if paragraph[1] - paragraph[0] <= size * 1.5:
+        yield paragraph
+        return
+    for start, end in page.units_in(paragraph):
+        start, end = max(start, paragraph[0]), min(end, paragraph[1])
+        while end - start > size * 2:
+            cut = max(page.folded.rfind(" ", start, start + size) + 1, start + size // 2)
+            yield start, cut
+            start = cut
+        yield start, end
+
+
+def _spaced_stems(text: str) -> str:
+    return f" {' '.join(words.stems(text))} "
+
+
+def passages(page: Page) -> list[Passage]:
+    if page not in _passages:
+        _passages[page] = [Passage(span, _spaced_stems(page.text[slice(*span)])) for span in split(page)]
+    return _passages[page]
+
+
+class Question:
+    """Scores text from 0 to 1: the share of the question that it holds, with rare words counting for more."""
+
+    def __init__(self, text: str, among: Sequence[Passage]) -> None:
+        terms = [f" {stem} " for stem in dict.fromkeys(words.key_stems(text))]
+        held = Counter(term for passage in among for term in terms if term in passage.stems)
+        self._weights = {term: math.log(1.5 + len(among) / (held[term] + 1)) for term in terms}
+        # Pairs let "with statement" or "for loop" count, though half of each is filler.
+        self._pairs = [
+            f" {first} {second} "
+            for first, second in itertools.pairwise(words.stems(text))
+            if {f" {first} ", f" {second} "} & self._weights.keys() and first not in ("the", "a", "an")
+        ]
+
+    def score(self, stems: str) -> float:
+        if not self._weights:
+            return 0.0
+        damping = 0.25 + 0.25 * len(stems) / _PASSAGE_CHARACTERS
+        found = sum(weight * _saturate(stems.count(term), damping) for term, weight in self._weights.items())
+        paired = _saturate(sum(pair in stems for pair in self._pairs), 1)
+        share = found / sum(self._weights.values())
+        return share * (1 - _PAIR_WEIGHT + _PAIR_WEIGHT * paired) if self._pairs else share
+
+    def score_text(self, text: str) -> float:
+        return self.score(_spaced_stems(text))
+
+
+def _saturate(count: int, damping: float) -> float:
+    return count / (count + damping)
+
+
+def within(page: Page, spans: Sequence[Span] | None) -> list[Passage]:
+    return [p for p in passages(page) if spans is None or any(start <= p.span[0] < end for start, end in spans)]
+
+
+def best_passages(question: str, candidates: Sequence[Passage], n: int) -> list[Span]:
+    """Up to n that share words with the question, in the page's order."""
+    asked = Question(question, candidates)
+    scored = sorted(((asked.score(p.stems), p.span) for p in candidates), key=lambda pair: -pair[0])
+    return sorted(span for score, span in scored[:n] if score > 0)
+
+
+def score_documents(question: str, documents: Sequence[tuple[str, Sequence[Passage]]]) -> list[float]:
+    """Each document is its title and its passages. The best passage counts most."""
+    asked = Question(question, [passage for _, some in documents for passage in some])
+    scores = []
+    for title, some in documents:
+        best = [*sorted((asked.score(passage.stems) for passage in some), reverse=True), 0.0, 0.0]
+        scores.append(round(0.6 * best[0] + 0.15 * best[1] + 0.25 * asked.score_text(title), 4))
+    return scores

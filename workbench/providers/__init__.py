@@ -1,0 +1,1 @@
+"""Where sources come from: search providers, and fetching."""

@@ -1,0 +1,1 @@
+"""A run for people and programs outside the app: one file a format."""

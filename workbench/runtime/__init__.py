@@ -1,0 +1,1 @@
+"""Starts the sandbox, brokers and stores its calls, and records the run."""
