@@ -48,7 +48,6 @@ class RecordRow(TypedDict):
     handle: int
     values: dict[str, Any]
     verified: bool
-    evidence: list[dict[str, Any]]
     sources: list[int]
 
 
@@ -240,7 +239,13 @@ class ReadTexts:
     handles: list[int]
 
 
+@dataclass
+class ReadEvidence:
+    record: int
+
+
 FROM_CHILD: tuple[type, ...] = (
     Ready, Finished, Printed, Opened, Wrapped, Added, Selected, QueriesFiltered, Shown,
     Search, Documents, FetchUrls, Fetch, Dedupe, Rerank, Passages, Extract, Parse, Verify, Llm, ReadTexts,
+    ReadEvidence,
 )  # fmt: skip

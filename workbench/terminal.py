@@ -16,7 +16,7 @@ _CELL_WIDTH = 40
 
 
 def say(text: str = "", *, aside: bool = False) -> None:
-    """Control characters from a page could drive the terminal, so they are replaced. An aside goes to standard error."""
+    """An aside goes to standard error. Control characters are replaced: a page could drive the terminal with them."""
     stream = sys.stderr if aside else sys.stdout
     printable = _CONTROLS.sub("\ufffd", text.replace("\r\n", "\n"))
     print(printable.encode(stream.encoding, "replace").decode(stream.encoding), file=stream, flush=True)

@@ -1,9 +1,11 @@
 """One source and one record, as the pipeline sees them: read-only pictures of what the host holds."""
 
+import functools
 from typing import Any, NoReturn, Self
 
 from sandbox_runner.explain import PipelineError, did_you_mean
-from sandbox_runner.messages import RecordRow, SourceRow
+from sandbox_runner.messages import ReadEvidence, RecordRow, SourceRow
+from sandbox_runner.sdk.link import link
 from sandbox_runner.sdk.queries import Query
 from sandbox_runner.sdk.texts import texts
 
@@ -74,7 +76,6 @@ class Record(dict[str, Any]):
 
     _handle: int
     verified: bool
-    evidence: list[Evidence]
     sources: list[Source]
 
     def __init__(self, *_: object, **__: object) -> None:
@@ -87,10 +88,13 @@ class Record(dict[str, Any]):
         vars(record).update(
             _handle=row["handle"],
             verified=row["verified"],
-            evidence=[Evidence(evidence) for evidence in row["evidence"]],
             sources=[_by_handle[handle] for handle in row["sources"]],
         )
         return record
+
+    @functools.cached_property
+    def evidence(self) -> list[Evidence]:
+        return [Evidence(evidence) for evidence in link.ask(ReadEvidence(self._handle))]
 
     @property
     def tags(self) -> dict[str, Any]:

@@ -27,8 +27,13 @@ def opening(question: str, collections: Sequence[str], files: Sequence[str], ear
     facts = [f"search() reaches: {_listed(collections)}."] if collections else []
     if files:
         facts.append(f"The session's files: {_listed(files)}.")
-    messages = [{"role": "system", "content": "\n".join([guide(), *facts])}]
-    request = _request(question)
+    # The guide's examples go in as earlier turns: a small model copies those, where it would overlook a rule.
+    reference, _, examples = guide().partition("\n# Examples\n")
+    messages = [{"role": "system", "content": reference}]
+    for example in examples.split("Request: ")[1:]:
+        asked, _, code = example.partition("\n")
+        messages += [{"role": "user", "content": _request(asked)}, {"role": "assistant", "content": code.strip()}]
+    request = "\n".join([*facts, _request(question)])
     if earlier:
         messages += [
             {"role": "user", "content": _request(earlier.prompt or "(The user wrote a pipeline.)")},
@@ -39,7 +44,7 @@ def opening(question: str, collections: Sequence[str], files: Sequence[str], ear
 
 
 def _request(question: str) -> str:
-    return f"Request: {question}\nWrite the pipeline."
+    return f"Request: {question}"
 
 
 def as_reply(code: str) -> Message:

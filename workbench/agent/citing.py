@@ -29,9 +29,12 @@ def pieces(question: str, found: Findings, texts: Texts) -> list[Piece]:
         record = found.records[number]
         said = [str(evidence.value) for evidence in record.evidence]
         best = max(record.evidence, key=lambda evidence: sum(value in evidence.quote for value in said))
-        citation = Citation(len(chosen) + 1, best.source, best.text, best.span, best.quote, number, best.snippet_only)
+        title = found.sources[best.source].title
+        citation = Citation(
+            len(chosen) + 1, best.source, best.text, best.span, best.quote, title, number, best.snippet_only
+        )
         words = ", ".join(f"{name}: {value}" for name, value in record.values.items() if value is not None)
-        chosen.append(Piece(citation, found.sources[best.source].title, words[:600]))
+        chosen.append(Piece(citation, title, words[:600]))
 
     numbers = [n for n in found.shown_sources if found.source_fates[n].reason == SHOWN][:_MAX_SOURCES]
     pages = {number: texts.page(found.sources[number].text) for number in numbers}
@@ -50,7 +53,9 @@ def pieces(question: str, found: Findings, texts: Texts) -> list[Piece]:
         if (words := " ".join(quote.replace("```", " ").split())) not in seen:
             seen.add(words)
             heading = page.text[slice(*page.section_at(span[0]).heading)].partition("\n")[0].strip("# ")
-            citation = Citation(len(chosen) + 1, number, source.text, span, quote, None, source.snippet_only)
+            citation = Citation(
+                len(chosen) + 1, number, source.text, span, quote, source.title, None, source.snippet_only
+            )
             chosen.append(Piece(citation, heading or source.title, words))
     return chosen
 

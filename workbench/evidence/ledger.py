@@ -179,6 +179,7 @@ class Ledger:
         self._trails["sources"].lost(lost_sources, moment)
         if taken.kind == "records":
             self._trails["records"].lost(lost, moment)
+            step.reason = next((fate.reason for fate in lost.values()), step.reason)
         step.reasons.update(
             (source, "merged into a twin" if isinstance(fate, Merged) else fate.reason)
             for source, fate in lost_sources.items()

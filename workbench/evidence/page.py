@@ -49,6 +49,7 @@ class Section:
 class Page:
     def __init__(self, text: str) -> None:
         self.text = text
+        self.found: dict[str, list[Span]] = {}  # Quotes already looked for: the records of a page share many values.
 
     @cached_property
     def folded(self) -> str:

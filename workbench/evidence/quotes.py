@@ -6,6 +6,7 @@ from workbench.evidence.page import Page, fold
 from workbench.evidence.run import Span
 
 _MAX_PLACES = 500
+_MAX_REMEMBERED = 2000
 _PIECES = re.compile(r"\d+(?:[.,]\d+)*|[^\W\d_]+|\S")
 _LINE_END_HYPHEN = r"(?:\xad|- +)?"
 _VERSION = re.compile(r"\d\.\d+$")
@@ -17,6 +18,16 @@ _FIRST_UNSPACED_SCRIPT = "\u0e00"
 
 def find(page: Page, quote: str, within: Span | None = None) -> list[Span]:
     """Where the quote stands as whole words and whole numbers."""
+    if within:
+        return _find(page, quote, within)
+    if (places := page.found.get(quote)) is None:
+        if len(page.found) > _MAX_REMEMBERED:
+            page.found.clear()
+        places = page.found[quote] = _find(page, quote, None)
+    return places
+
+
+def _find(page: Page, quote: str, within: Span | None) -> list[Span]:
     wanted = " ".join(fold(quote).split())
     if not wanted:
         return []

@@ -154,6 +154,7 @@ class Step(Struct, frozen=True):
     flows: dict[int, int]  # Earlier step: how many sources came from it.
     rankings: list[Ranking]
     notes: list[str]
+    reason: str = ""  # Why it last dropped a record or a query.
 
 
 class Usage(Struct):
@@ -195,6 +196,7 @@ class Citation(Struct, frozen=True):
     text: str
     span: Span | None
     quote: str
+    title: str
     record: int | None = None
     snippet_only: bool = False
 

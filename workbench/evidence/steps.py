@@ -22,6 +22,7 @@ class OpenStep:
     unit: str = "sources"
     taken: int = 0  # These two count only queries and replies.
     passed: int = 0
+    reason: str = ""
     sources_in: Ordered = field(default_factory=dict)
     sources_out: Ordered = field(default_factory=dict)
     records_in: Ordered = field(default_factory=dict)
@@ -69,4 +70,5 @@ class OpenStep:
             flows={numbers[origin]: len(sources) for origin, sources in self.flows.items() if origin in numbers},
             rankings=list(self.rankings),
             notes=list(self.notes),
+            reason=self.reason,
         )

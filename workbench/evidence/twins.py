@@ -1,5 +1,6 @@
 """What makes two sources, or two records, the same."""
 
+import functools
 import re
 import zlib
 from collections.abc import Sequence
@@ -15,6 +16,7 @@ _NEAR_IDENTICAL = 0.9
 _SHORTEST_COMPARED = 5  # Words.
 
 
+@functools.lru_cache(2**17)
 def host_of(url: str) -> str:
     try:
         return urlsplit(url).hostname or ""

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from workbench.errors import WrongCall
-from workbench.library.readers.decoding import decode
 from workbench.library.readers import MAX_DOCUMENT_BYTES, read_document
+from workbench.library.readers.decoding import decode
 from workbench.library.readers.reading import Reading, Unreadable
 from workbench.library.readers.warc import is_archive, read_archive
 from workbench.store.collections import Document

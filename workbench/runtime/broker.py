@@ -29,6 +29,7 @@ _REQUESTS: dict[type, Callable[[Context, Any], object]] = {
     messages.Extract: extracting.extract,
     messages.Parse: recording.parse,
     messages.Verify: recording.verify,
+    messages.ReadEvidence: following.read_evidence,
     messages.Llm: asking.llm,
 }
 

@@ -50,9 +50,8 @@ class Context:
     def chat(self, operation: str) -> Chat:
         if self.reach.chat is None:
             instead = " Or use .parse(), which needs none." if operation == "extract" else ""
-            raise WorkbenchError(
-                f"{operation}() needs a model. Choose one in Settings, or set WORKBENCH_MODEL and OPENAI_BASE_URL.{instead}"
-            )
+            way_out = "Choose one in Settings, or set WORKBENCH_MODEL and OPENAI_BASE_URL."
+            raise WorkbenchError(f"{operation}() needs a model. {way_out}{instead}")
         return self.reach.chat
 
     def step(self, site: messages.Site) -> OpenStep:
@@ -126,7 +125,6 @@ class Context:
             handle=handle,
             values=record.values,
             verified=record.verified,
-            evidence=[e.as_json(inventory.sources.reported[e.source].url) for e in record.evidence],
             sources=[inventory.read_as[source] for source in record.sources],
         )
 

@@ -56,7 +56,7 @@ def _guess(data: bytes) -> str:
         raise Unreadable(_NOT_TEXT)
     # A few accents fit many code pages equally well, and Windows-1252 is by far the likeliest of them.
     for guess in guesses:
-        if "cp1252" in guess.could_be_from_charset and guess.chaos <= best.chaos:
-            if guess.coherence >= best.coherence - 0.05:
-                return str(guess)
+        as_good = guess.chaos <= best.chaos and guess.coherence >= best.coherence - 0.05
+        if as_good and "cp1252" in guess.could_be_from_charset:
+            return str(guess)
     return str(best)

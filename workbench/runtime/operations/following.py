@@ -45,7 +45,8 @@ def queries_filtered(context: Context, notice: messages.QueriesFiltered) -> None
     step.calls += 1
     step.passed += notice.passed
     step.taken += notice.passed + len(notice.dropped)
-    problem = f"rejected: {notice.reason[:_REASON_CHARACTERS]}"
+    step.reason = notice.reason[:_REASON_CHARACTERS]
+    problem = f"rejected: {step.reason}"
     context.ledger.queries += [
         QueryOutcome(q.text, options_of(q), step.number, problem=problem) for q in notice.dropped
     ]
@@ -61,6 +62,12 @@ def shown(context: Context, notice: messages.Shown) -> None:
             batches.append(context.ledger.loose(kind, context.known(kind, numbers)))
     context.ledger.shown(context.step(notice.site), batches)
     context.ledger.shown_values += notice.plain
+
+
+def read_evidence(context: Context, request: messages.ReadEvidence) -> object:
+    [record] = context.records(context.known("records", [request.record]))
+    sources = context.ledger.inventory.sources.reported
+    return [evidence.as_json(sources[evidence.source].url) for evidence in record.evidence]
 
 
 def read_texts(context: Context, request: messages.ReadTexts) -> list[bytes]:

@@ -1,0 +1,167 @@
+"""What the window is sent. Each view is small however large the run is: tables come a page at a time."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from workbench.app.settings import Settings
+from workbench.evidence.run import Answer, Failure, Span, Status, Usage
+
+TableKind = Literal["sources", "records", "queries"]
+
+
+class StepView(Struct, frozen=True):
+    number: int
+    operation: str
+    line: int
+    position: tuple[int, int, int]
+    calls: int
+    unit: str
+    taken: int
+    passed: int
+    sources_in: int
+    sources_out: int
+    lost: dict[str, int]
+    flows: dict[int, int]
+    notes: list[str]
+    reason: str  # Why it last dropped a record or a query.
+
+    @property
+    def name(self) -> str:
+        return "Python" if self.operation == "python" else self.operation
+
+
+class RunView(Struct, frozen=True):
+    id: str
+    turn: int
+    code: str
+    credit: str
+    status: Status
+    error: Failure | None
+    output: str
+    seconds: float
+    usage: Usage
+    tally: dict[str, int]
+    steps: list[StepView]
+    sizes: dict[TableKind, int]
+    shown_records: int
+
+
+class TurnView(Struct, frozen=True):
+    id: int
+    prompt: str | None
+    run: str | None = None
+    has_code: bool = False
+    status: Status | None = None  # None while it has no run.
+    error: Failure | None = None
+    answer: Answer | None = None
+    tally: dict[str, int] = {}
+    usage: Usage | None = None  # Of all its runs.
+    credit: str = ""
+
+
+class SessionView(Struct, frozen=True):
+    id: str
+    name: str
+    draft_prompt: str
+    draft_code: str
+    collections: list[str]
+    files: dict[str, int]  # Name: size.
+    turns: list[TurnView]
+    run: RunView | None
+
+
+class Overview(Struct, frozen=True):
+    """What is not one session's."""
+
+    sessions: list[tuple[str, str, float]] = []
+    collections: dict[str, int] = {}
+    model: str | None = None
+    examples: list[str] = []
+
+
+class SettingsView(Struct, frozen=True):
+    settings: Settings
+    overridden: dict[str, str]  # Setting: the value that the environment gives it.
+    has_keyring: bool
+    has_saved_key: bool
+    has_environment_key: bool
+    missing_layers: dict[str, str]
+
+
+class TableQuery(Struct, frozen=True):
+    kind: TableKind
+    step: int | None = None
+    only_lost: bool = False  # Only what that step did not pass on.
+    fate: str | None = None
+    words: str = ""
+    sort_column: int = -1
+    descending: bool = False
+
+
+class Row(Struct, frozen=True):
+    item: int
+    cells: list[str]
+    fate: str = ""
+    source: int | None = None
+    step: int | None = None
+    failed_columns: list[int] = []
+
+
+class TablePage(Struct, frozen=True):
+    columns: list[str]
+    total: int
+    rows: list[Row]
+
+
+class Pick(Struct, frozen=True):
+    """A source to read, with the quotes to mark in it."""
+
+    source: int
+    record: int | None = None
+    field: str | None = None
+    citation: int | None = None
+
+
+class Mark(Struct, frozen=True):
+    span: Span
+    strong: bool
+
+
+class SourceView(Struct, frozen=True):
+    pick: Pick
+    title: str
+    url: str
+    date: str | None
+    fate: str
+    reason: str
+    line: int
+    path: dict[int, str]  # Step: what it did with the source.
+    checks: list[tuple[bool, str]]
+    snippet_only: bool
+    text: str  # Of a very long text, the part around the mark.
+    marks: list[Mark]
+    citations: list[int]
+
+
+class CodeWritten(Struct, frozen=True):
+    session: str
+    code: str
+
+
+class StatusChanged(Struct, frozen=True):
+    session: str | None
+    text: str
+
+
+class RunChanged(Struct, frozen=True):
+    session: str
+    run: RunView
+
+
+class TurnBegan(Struct, frozen=True):
+    session: str
+    turn: TurnView
+
+
+Event = CodeWritten | StatusChanged | RunChanged | TurnBegan

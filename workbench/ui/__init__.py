@@ -1,0 +1,1 @@
+"""The window. Its panes never call each other: they watch one Workspace."""

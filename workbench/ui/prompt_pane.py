@@ -1,0 +1,162 @@
+"""The exchange, and the box to ask in."""
+
+from PySide6.QtCore import QEvent, Qt, Signal
+from PySide6.QtGui import QAction, QFocusEvent, QKeyEvent, QMouseEvent, QTextCursor
+from PySide6.QtWidgets import QFrame, QPlainTextEdit, QScrollArea, QWidget
+
+from workbench.ui.commands import Commands
+from workbench.ui.theme import Theme, small_font
+from workbench.ui.turn_card import TurnCard
+from workbench.ui.widgets import OneLine, action_button, button, column, frame, header, label, restyle, row
+
+_INTRODUCTION = (
+    "Your question becomes a short Python pipeline. It runs in a sandbox, and you see which sources it kept or "
+    "dropped, why, and at which line."
+)
+
+
+class _Box(QPlainTextEdit):
+    submitted = Signal()
+    focus_changed = Signal(bool)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        is_enter = event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter)
+        if is_enter and not event.modifiers() & Qt.KeyboardModifier.ShiftModifier:
+            self.submitted.emit()
+        else:
+            super().keyPressEvent(event)
+
+    def event(self, event: QEvent) -> bool:
+        # Here Ctrl+Enter asks, rather than running the pipeline.
+        is_override = event.type() == QEvent.Type.ShortcutOverride and isinstance(event, QKeyEvent)
+        if is_override and event.key() == Qt.Key.Key_Return and self.toPlainText().strip():  # type: ignore[attr-defined]
+            event.accept()
+            return True
+        if isinstance(event, QFocusEvent):
+            self.focus_changed.emit(event.gotFocus())
+        return super().event(event)
+
+
+class _Example(QFrame):
+    def __init__(self, question: str, commands: Commands) -> None:
+        super().__init__()
+        self._ask = lambda: commands.ask(question)
+        self.setObjectName("example")
+        self.setAccessibleName(question)
+        self.setCursor(Qt.CursorShape.PointingHandCursor)
+        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        text = label(question, wrap=True)
+        text.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
+        self.setLayout(column(text, margins=(11, 9)))
+
+    def mouseReleaseEvent(self, _: QMouseEvent) -> None:
+        self._ask()
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Space):
+            self._ask()
+        else:
+            super().keyPressEvent(event)
+
+
+class PromptPane(QFrame):
+    def __init__(self, commands: Commands, theme: Theme, actions: dict[str, QAction]) -> None:
+        super().__init__()
+        self.setObjectName("pane")
+        self._commands, self._workspace, self._theme = commands, commands.workspace, theme
+        self.cards: dict[int, TurnCard] = {}
+        self.examples: list[_Example] = []
+        self._replacing = False
+
+        self._examples_heading = label("Try one on Python's own documentation:", "muted", wrap=True)
+        self._no_model = label(name="muted", wrap=True, rich=True)
+        self._no_model.linkActivated.connect(lambda _: actions["settings"].trigger())
+        self._example_list = column(gap=8)
+        self._welcome = QWidget()
+        introduction = (
+            label("What do you want to find out?", "welcome", wrap=True),
+            label(_INTRODUCTION, "muted", wrap=True),
+        )
+        self._welcome.setLayout(
+            column(*introduction, self._examples_heading, self._example_list, self._no_model, margins=(0, 10), gap=14)
+        )
+        self._turns = column(gap=24)
+        self._scroll = QScrollArea(widgetResizable=True)
+        self._scroll.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self._scroll.setWidget(frame("transcript", column(self._welcome, self._turns, None, margins=(14, 14))))
+        self._scroll.verticalScrollBar().rangeChanged.connect(self._follow_last_turn)
+        self._following = True
+
+        self.box = _Box(placeholderText="Ask a question…", tabChangesFocus=True)
+        self.box.setAccessibleName("Question")
+        self.box.setFixedHeight(self.fontMetrics().lineSpacing() * 3 + 12)
+        self._scope = OneLine("muted")
+        self._scope.setFont(small_font())
+        self._ask = button("Ask", "primary", commands.ask)
+        self._stop = action_button(actions["stop"], "Stop")
+        composer = frame("composer", column(self.box, row(self._scope, self._stop, self._ask), margins=(8, 7)))
+        self.setLayout(
+            column(header(label("Prompt", "heading"), None), self._scroll, column(composer, margins=(12, 12)))
+        )
+
+        self.box.submitted.connect(commands.ask)
+        self.box.focus_changed.connect(lambda focused: restyle(composer, "focused", focused))
+        self.box.textChanged.connect(self._typed)
+        workspace = self._workspace
+        workspace.prompt_replaced.connect(self._replace_prompt)
+        workspace.overview_changed.connect(self._show_examples)
+        for signal in (workspace.session_changed, workspace.job_changed, workspace.source_changed, theme.changed):
+            signal.connect(self._refresh)
+        self._refresh()
+
+    def _typed(self) -> None:
+        if not self._replacing:
+            self._commands.prompt_typed(self.box.toPlainText())
+        self._ask.setEnabled(bool(self.box.toPlainText().strip()))
+
+    def _replace_prompt(self, prompt: str) -> None:
+        self._replacing = True
+        self.box.setPlainText(prompt)
+        self.box.moveCursor(QTextCursor.MoveOperation.End)
+        self._replacing = False
+
+    def _show_examples(self) -> None:
+        if not self.examples:
+            self.examples = [_Example(question, self._commands) for question in self._workspace.overview.examples]
+            for example in self.examples:
+                self._example_list.addWidget(example)
+        self._refresh()
+
+    def _follow_last_turn(self) -> None:
+        """Keeps the start of the newest turn in view as its answer comes in, until the user selects something."""
+        if self._following and self.cards and not self._workspace.selection.pick:
+            self._scroll.verticalScrollBar().setValue(list(self.cards.values())[-1].y() - 14)
+
+    def _refresh(self) -> None:
+        workspace, overview = self._workspace, self._workspace.overview
+        turns = workspace.session.turns if workspace.session else []
+        for gone in self.cards.keys() - {turn.id for turn in turns}:
+            self.cards[gone].hide()
+            self.cards.pop(gone).deleteLater()
+        job = workspace.job
+        asked = turns[-1].id if turns and (turns[-1].run is None or not workspace.run) else None
+        working = (asked if job.asking else workspace.run and workspace.run.turn) if job else None
+        for turn in turns:
+            if turn.id not in self.cards:
+                self.cards[turn.id] = TurnCard(turn, self._commands, self._theme)
+                self._turns.addWidget(self.cards[turn.id])
+            self.cards[turn.id].refresh(turn, working_on_it=turn.id == working)
+        self._following = not turns or not workspace.run or workspace.run.turn == turns[-1].id or not turns[-1].has_code
+
+        self._welcome.setVisible(workspace.session is not None and not turns)
+        self._examples_heading.setVisible(bool(self.examples))
+        self._no_model.setVisible(overview.model is None)
+        self._no_model.setText(
+            "No model is chosen, so the pipeline comes from a template, the answer is made of quoted passages, and "
+            f'nothing leaves this machine. <a href="settings" style="color: {self._theme["accent"]}">Choose a model</a>'
+        )
+        given = workspace.session.collections if workspace.session else []
+        self._scope.say(f"In {', '.join(given or overview.collections)}" if given or overview.collections else "")
+        self._stop.setVisible(job is not None)
+        self._ask.setVisible(job is None)
+        self._ask.setEnabled(bool(self.box.toPlainText().strip()))
