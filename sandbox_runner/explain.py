@@ -2,6 +2,7 @@
 
 import difflib
 import errno
+import sys
 import traceback
 from collections.abc import Iterable
 
@@ -25,16 +26,16 @@ class OutOfTime(BaseException):
     """Not an Exception, so that a loop with `except Exception` in it ends too."""
 
 
-def did_you_mean(name: str, known: Iterable[str]) -> str:
+def did_you_mean(name: str, known: Iterable[str], likeness: float = 0.6) -> str:
     names = list(known)
     usual = _USUAL_NAMES.get(name, "")
-    close = [usual] if usual in names else difflib.get_close_matches(name, names, 1)
+    close = [usual] if usual in names else difflib.get_close_matches(name, names, 1, likeness)
     return f" Did you mean '{close[0]}'?" if close else ""
 
 
 def time_limit_message(seconds: int) -> str:
     return (
-        f"The pipeline ran past its time limit of {seconds} seconds. "
+        f"The pipeline ran past its time limit of {seconds} second{'s' * (seconds != 1)}. "
         "Look for a loop that never ends, or raise the limit in Settings."
     )
 
@@ -61,7 +62,9 @@ def _sentence(error: BaseException, names: Iterable[str]) -> str:
         case SystemExit():
             return f"The pipeline ended itself with exit({error.code!r})."
         case NameError(name=str(name)):
-            return plain + (did_you_mean(name, names) or " Define it first, or use an SDK name such as search or show.")
+            if name in sys.stdlib_module_names:
+                return f"{plain} Add `import {name}` at the top."
+            return plain + (did_you_mean(name, names, 0.75) or f" Define {name} above this line.")
         case AttributeError(name=str(name)) if error.obj is not None:
             return plain + did_you_mean(name, (a for a in dir(error.obj) if not a.startswith("_")))
         case ModuleNotFoundError():

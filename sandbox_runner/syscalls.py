@@ -12,7 +12,7 @@ _ALLOWED = """
     brk mmap munmap mremap mprotect madvise futex
     rt_sigaction rt_sigprocmask rt_sigreturn sigaltstack restart_syscall
     clock_gettime clock_getres gettimeofday time times getrusage nanosleep clock_nanosleep select pselect6
-    getpid gettid getuid geteuid getgid getegid getrandom sched_getaffinity sched_yield
+    getpid gettid getuid geteuid getgid getegid getrandom uname sched_getaffinity sched_yield
     exit exit_group
 """.split()  # noqa: SIM905
 

@@ -1,6 +1,7 @@
 """Chooses the pieces of a run's evidence that an answer can cite."""
 
 import itertools
+import re
 from dataclasses import dataclass
 
 from workbench.evidence.ledger import SHOWN
@@ -50,7 +51,7 @@ def pieces(question: str, found: Findings, texts: Texts) -> list[Piece]:
         quote = page.text[slice(*span)]
         if len(seen) == _MAX_PASSAGES or score < scored[0][0] / 2:
             break
-        if (words := " ".join(quote.replace("```", " ").split())) not in seen:
+        if (words := _reflowed(quote)) not in seen:
             seen.add(words)
             heading = page.text[slice(*page.section_at(span[0]).heading)].partition("\n")[0].strip("# ")
             citation = Citation(
@@ -58,6 +59,14 @@ def pieces(question: str, found: Findings, texts: Texts) -> list[Piece]:
             )
             chosen.append(Piece(citation, heading or source.title, words))
     return chosen
+
+
+def _reflowed(quote: str) -> str:
+    """A line for each paragraph, list item, table row and line of an interactive example."""
+    lines: list[str] = []
+    for paragraph in re.split(r"\n\s*\n", quote.replace("```", "")):
+        lines += paragraph.split("\n") if ">>>" in paragraph else re.split(r"\n(?=\s*[-*|] )", paragraph)
+    return "\n".join(" ".join(line.split()) for line in lines if line.strip())
 
 
 def _without_heading(page: Page, passage: Span) -> Span:

@@ -7,6 +7,7 @@ from typing import Any
 
 from sandbox_runner import sdk
 from sandbox_runner.sdk.arguments import written_signature
+from sandbox_runner.sdk.batches import Records, Sources
 from workbench.paths import resource
 
 
@@ -24,7 +25,7 @@ def _entries(owner: Any, names: str, prefix: str = "") -> str:
 def guide() -> str:
     return Template(resource("prompts/guide.md").read_text("utf-8")).substitute(
         functions=_entries(sdk, "search Query Queries documents fetch llm show"),
-        shared_methods=_entries(sdk.Sources, "filter top dedupe", "."),
-        source_methods=_entries(sdk.Sources, "fetch rerank prefer passages extract parse", "."),
-        record_methods=_entries(sdk.Records, "verify", "."),
+        shared_methods=_entries(Sources, "filter top dedupe", "."),
+        source_methods=_entries(Sources, "fetch rerank prefer passages extract parse", "."),
+        record_methods=_entries(Records, "verify", "."),
     )

@@ -62,7 +62,7 @@ class Research:
         def run_code(code: str, usage: Usage) -> Run:
             return self._execute(turn, code, "model", usage, model=chat.model)
 
-        names = [source.name for source in (*workbench.reachable(session), *workbench.providers)]
+        names = [c.name for c in workbench.reachable(session)] + [provider.name for provider in workbench.providers]
         writer = Writer(chat, self.stop, run_code, self.on_code, self.on_status)
         written = writer.write_and_run(briefing.opening(question, names, list(session.files), earlier))
         if written.run is None:

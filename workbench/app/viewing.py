@@ -1,7 +1,7 @@
 """Makes the views of sessions, runs and sources."""
 
 from workbench.app.views import Mark, Pick, RunView, SessionView, SourceView, StepView, TurnView
-from workbench.evidence.run import Evidence, Fate, Run, Span, Step, count, fate_name, unpack
+from workbench.evidence.run import Citation, Evidence, Fate, Run, Span, Step, count, fate_name, unpack
 from workbench.evidence.wording import as_text
 from workbench.store.sessions import Session
 from workbench.store.store import Store
@@ -93,13 +93,14 @@ def source_view(store: Store, run: Run, pick: Pick) -> SourceView:
     cited = [citation for citation in citations if citation.source == pick.source]
 
     # Each quote is marked in the very text that it was checked against, which may be an earlier snippet.
-    chosen = [
+    quotes: list[Citation | Evidence] = [*cited, *evidence]
+    chosen: list[Citation | Evidence] = [
         *(citation for citation in cited if citation.number == pick.citation),
         *(e for e in evidence if pick.record is not None and pick.field in (None, e.field)),
     ]
     text_hash = next((quote.text for quote in chosen if quote.text), source.text)
     strong = [quote.span for quote in chosen if quote.span and quote.text == text_hash]
-    faint = [quote.span for quote in (*cited, *evidence) if quote.span and quote.text == text_hash]
+    faint = [quote.span for quote in quotes if quote.span and quote.text == text_hash]
     faint += source.passages or () if text_hash == source.text else ()
     spans = dict.fromkeys(strong, True) | {span: False for span in faint if span not in strong}
     text, marks = _excerpt(store.texts.page(text_hash).text, spans)

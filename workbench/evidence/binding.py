@@ -52,8 +52,7 @@ def _shape(words: str) -> re.Pattern[str] | None:
 def binds(subject: Mention, value: Mention, cue: str, *, subject_in_title: bool) -> bool:
     """`cue` is the stem of the claim's last word before the value, such as "fix"."""
     cued = value.words in _cued(value, value.unit, cue)
-    scope = [*value.page.units_in((subject.section.heading[0], subject.section.end)), value.unit] if cue else []
-    if not cued and any(_cued(value, unit, cue) for unit in scope):
+    if cue and not cued and any(_cued(value, unit, cue) for unit in (value.unit, *_governing(subject))):
         return False  # The text uses the claim's own word of another value.
     if subject.unit == value.unit:
         return _paired_in_order(subject, value)
@@ -66,6 +65,12 @@ def binds(subject: Mention, value: Mention, cue: str, *, subject_in_title: bool)
     if value.section in subject.section.lineage:
         return not _overridden(subject, value)
     return subject_in_title
+
+
+def _governing(subject: Mention) -> list[Span]:
+    """The units of the subject's own section, and the headings above it."""
+    section = subject.section
+    return [*subject.page.units_in((section.heading[1], section.end)), *(s.heading for s in section.lineage)]
 
 
 def _cued(value: Mention, unit: Span, cue: str) -> list[str]:

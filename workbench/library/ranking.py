@@ -71,7 +71,8 @@ class Question:
     def __init__(self, text: str, among: Sequence[Passage]) -> None:
         terms = [f" {stem} " for stem in dict.fromkeys(words.key_stems(text))]
         held = Counter(term for passage in among for term in terms if term in passage.stems)
-        self._weights = {term: math.log(1.5 + len(among) / (held[term] + 1)) for term in terms}
+        # A word that no passage has counts double: without it, these texts are probably about something else.
+        self._weights = {t: math.log(1.5 + len(among) / (held[t] + 1)) * (1 if held[t] else 2) for t in terms}
         # Pairs let "with statement" or "for loop" count, though half of each is filler.
         self._pairs = [
             f" {first} {second} "

@@ -13,9 +13,9 @@ from workbench.store.collections import Document
 NAME = "python-docs"
 
 EXAMPLE_QUESTIONS = (
-    "What happens when an exception is raised inside a with statement?",
-    "How do I count hashable items and get the most common ones?",
     "When are default parameter values evaluated?",
+    "How do I count hashable items and get the most common ones?",
+    "How can I copy a directory tree?",
 )
 
 # Importing these has no side effects.

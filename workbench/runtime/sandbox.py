@@ -29,7 +29,9 @@ _BOOT = (
 )
 _START_SECONDS = 30
 _ENVELOPE = msgspec.json.Decoder(tuple[str, msgspec.Raw])
-_DECODERS = {kind.__name__: msgspec.json.Decoder(kind) for kind in messages.FROM_CHILD}
+_DECODERS: dict[str, msgspec.json.Decoder[Any]] = {
+    kind.__name__: msgspec.json.Decoder(kind) for kind in messages.FROM_CHILD
+}
 
 
 class ChildGone(Exception):

@@ -96,6 +96,13 @@ class StoredCalls:
             )
         return [found[call.key] for call in calls]
 
+    def made_in_groups(
+        self, groups: Sequence[Sequence[Call[T]]], kind: type[T], meter: Meter, at_once: int
+    ) -> list[list[T | Failed]]:
+        results = self.made([call for group in groups for call in group], kind, meter, at_once)
+        rest = iter(results)
+        return [[next(rest) for _ in group] for group in groups]
+
     def _make(self, calls: Sequence[Call[T]], meter: Meter, at_once: int) -> dict[str, T | Failed]:
         arrived: queue.SimpleQueue[tuple[str, T | ServiceError] | None] = queue.SimpleQueue()
         waiting = iter(calls)

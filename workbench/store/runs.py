@@ -48,7 +48,6 @@ class RunSummary(Struct, frozen=True):
     version: int
     status: Status
     error: Failure | None
-    usage: Usage
     tally: dict[str, int]
     answer: Answer | None
 
@@ -147,7 +146,15 @@ class Runs:
             found = rows.all()
             answers = get_blobs(connection, (row.answer for row in found))
         return {
-            row.turn: msgspec.convert({**row._asdict(), "answer": json.decode(answers[row.answer])}, RunSummary)
+            row.turn: RunSummary(
+                row.id,
+                row.turn,
+                row.version,
+                row.status,
+                msgspec.convert(row.error, Failure | None),
+                row.tally,
+                json.decode(answers[row.answer], type=Answer | None),
+            )
             for row in found
         }
 

@@ -23,7 +23,8 @@ class _ListDock(QDockWidget):
         bar = frame("", row(label(title, "dockHeading"), None, action_button(add, "+", "quiet"), margins=(13, 7)))
         bar.setFixedHeight(HEADER_HEIGHT)
         self.setTitleBarWidget(bar)
-        self.list = QListWidget(uniformItemSizes=True)
+        self.list = QListWidget()
+        self.list.setUniformItemSizes(True)
         self.list.setAccessibleName(title)
         self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.list.setMinimumWidth(120)
@@ -42,11 +43,15 @@ class _ListDock(QDockWidget):
             item.setForeground(self.palette().placeholderText())
 
     def _on_choice(self, action: Callable[[str], object]) -> None:
-        self.list.itemClicked.connect(lambda item: item.data(_KEY) and action(item.data(_KEY)))
+        def choose(item: QListWidgetItem | None) -> None:
+            if item and item.data(_KEY):
+                action(item.data(_KEY))
+
+        self.list.itemClicked.connect(choose)
         enter = QAction(self.list)
         enter.setShortcut(Qt.Key.Key_Return)
         enter.setShortcutContext(Qt.ShortcutContext.WidgetShortcut)
-        enter.triggered.connect(lambda: (item := self.list.currentItem()) and self.list.itemClicked.emit(item))
+        enter.triggered.connect(lambda: choose(self.list.currentItem()))
         self.list.addAction(enter)
 
 

@@ -1,5 +1,7 @@
 """The exchange, and the box to ask in."""
 
+import functools
+
 from PySide6.QtCore import QEvent, Qt, Signal
 from PySide6.QtGui import QAction, QFocusEvent, QKeyEvent, QMouseEvent, QTextCursor
 from PySide6.QtWidgets import QFrame, QPlainTextEdit, QScrollArea, QWidget
@@ -40,7 +42,7 @@ class _Box(QPlainTextEdit):
 class _Example(QFrame):
     def __init__(self, question: str, commands: Commands) -> None:
         super().__init__()
-        self._ask = lambda: commands.ask(question)
+        self._ask = functools.partial(commands.ask, question)
         self.setObjectName("example")
         self.setAccessibleName(question)
         self.setCursor(Qt.CursorShape.PointingHandCursor)
@@ -95,9 +97,9 @@ class PromptPane(QFrame):
         self._ask = button("Ask", "primary", commands.ask)
         self._stop = action_button(actions["stop"], "Stop")
         composer = frame("composer", column(self.box, row(self._scope, self._stop, self._ask), margins=(8, 7)))
-        self.setLayout(
-            column(header(label("Prompt", "heading"), None), self._scroll, column(composer, margins=(12, 12)))
-        )
+        layout = column(header(label("Prompt", "heading"), None), self._scroll, column(composer, margins=(12, 12)))
+        layout.setStretchFactor(self._scroll, 1)
+        self.setLayout(layout)
 
         self.box.submitted.connect(commands.ask)
         self.box.focus_changed.connect(lambda focused: restyle(composer, "focused", focused))

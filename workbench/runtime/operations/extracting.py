@@ -1,7 +1,6 @@
 """extract(): a model reads each source, a window at a time."""
 
 import functools
-import itertools
 import json
 from typing import Any
 
@@ -46,11 +45,10 @@ def extract(context: Context, request: messages.Extract) -> object:
         ]
         for source, page in zip(sources, context.pages(sources), strict=True)
     ]
-    replies = iter(context.calls.made(list(itertools.chain(*calls)), Rows, "model_calls", MODEL_CALLS_AT_ONCE))
+    replies = context.calls.made_in_groups(calls, Rows, "model_calls", MODEL_CALLS_AT_ONCE)
 
     rows_by_source, losses, failures = [], {}, []
-    for handle, windows in zip(taken.handles, calls, strict=True):
-        outcomes = list(itertools.islice(replies, len(windows)))
+    for handle, outcomes in zip(taken.handles, replies, strict=True):
         problems = [outcome.problem for outcome in outcomes if isinstance(outcome, Failed)]
         rows = {json.dumps(row): row for outcome in outcomes if not isinstance(outcome, Failed) for row in outcome}
         rows_by_source.append(list(rows.values()))

@@ -67,7 +67,8 @@ def _merge_records(context: Context, request: messages.Dedupe, taken: Batch) -> 
         key = tuple(map(twins.comparable, values)) if any(v is not None for v in values) else states.item_of[handle]
         groups.setdefault(key, []).append(handle)
 
-    handles, losses, disagreeing = [], {}, 0
+    losses: dict[int, Loss] = {}
+    handles, disagreeing = [], 0
     for first, *others in groups.values():
         if not others:
             handles.append(first)

@@ -2,7 +2,6 @@
 
 import dataclasses
 import functools
-import itertools
 from typing import Any
 
 from sandbox_runner import messages
@@ -30,13 +29,12 @@ def search(context: Context, request: messages.Search) -> dict[str, Any]:
         step.note("Searched by words alone: search by meaning is not available.")
     targets = {within: _providers(context, within) for within in {tuple(query.within) for query in request.queries}}
     calls = [[_call(provider, query) for provider in targets[tuple(query.within)]] for query in request.queries]
-    replies = iter(context.calls.made(list(itertools.chain(*calls)), Hits, "searches", _SEARCHES_AT_ONCE))
+    replies = context.calls.made_in_groups(calls, Hits, "searches", _SEARCHES_AT_ONCE)
 
     handles: list[int] = []
     position_of: dict[str, int] = {}
     positions = []
-    for query, asked in zip(request.queries, calls, strict=True):
-        outcomes = list(itertools.islice(replies, len(asked)))
+    for query, outcomes in zip(request.queries, replies, strict=True):
         answered = [outcome for outcome in outcomes if isinstance(outcome, Hits)]
         hits = _fuse(answered)[: query.k]
         for hit in hits:

@@ -1,0 +1,133 @@
+import json
+import os
+import signal
+import subprocess
+import sys
+
+import pytest
+from researcher import BIRDS, WINGSPANS
+
+COMMAND = [sys.executable, "-m", "workbench"]
+
+
+@pytest.fixture
+def command(tmp_path):
+    def run(*arguments, **environment):
+        return subprocess.run(
+            [*COMMAND, *map(str, arguments)],
+            cwd=tmp_path,
+            env={name: value for name, value in (os.environ | environment).items() if value},
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            text=True,
+        )
+
+    return run
+
+
+def test_add_run_rerun_and_export(command, tmp_path):
+    assert command("add", BIRDS, "--collection", "birds").stdout == "4 documents added to 'birds'.\n"
+    (tmp_path / "least.txt").write_text("100")
+    pipeline = tmp_path / "wings.py"
+    pipeline.write_text(WINGSPANS + "show(rows.filter(lambda r: r['span'] > int(open('least.txt').read()), 'small'))")
+    first = command("run", pipeline, "--in", "birds", "--session", "s", "--file", "least.txt", "--json")
+    result = json.loads(first.stdout)
+    assert (first.returncode, result["status"], result["error"], result["answer"]) == (0, "ok", None, None)
+    assert result["usage"] == {"searches": 1, "fetches": 0, "model_calls": 0, "cached_calls": 0, "tokens": 0}
+    url = "file://birds/birds/heron.html"
+    assert result["sources"][0] == {
+        "url": url, "title": "Grey heron", "fate": "kept", "reason": "gave a record that was shown", "line": 9,
+    }  # fmt: skip
+    [record] = result["records"]
+    assert (record["values"], record["verified"]) == ({"bird": "Grey heron", "span": 185}, True)
+    promised = {
+        "field": "span",
+        "basis": "quoted",
+        "url": url,
+        "quote": "Wingspan: 185 cm",
+        "ok": True,
+        "checks": ["quote"],
+    }
+    assert promised.items() <= record["evidence"][1].items()
+
+    pipeline.write_text(pipeline.read_text().replace(">", "<"), encoding="utf-16", newline="\r\n")
+    again = command("run", pipeline, "--session", "s")
+    assert "2 records, 2 verified" in again.stdout
+    assert "0 searches · 0 fetches · 0 model calls · 0 tokens" in again.stdout
+
+    exported = command("export", result["run"], "-o", "report.HTML")
+    assert "quotes 1 private document" in exported.stderr
+    assert "Grey heron" in (tmp_path / "report.HTML").read_text()
+    assert command("export", result["run"], "-o", "report.xyz").returncode == 2
+
+
+def test_with_no_display_the_example_is_answered_and_reported(command, tmp_path):
+    done = command(QT_QPA_PLATFORM="", DISPLAY="", WAYLAND_DISPLAY="")
+    assert done.returncode == 0
+    assert done.stdout.startswith("There is no display")
+    assert "Quoted passages" in done.stdout
+    [report] = tmp_path.glob("*.html")
+    assert "function definition is executed" in report.read_text()
+
+
+def test_ask_counts_all_of_the_models_tries(command, birds, model):
+    model.replies = ["show(serch('owl'))", "show(search('owl'))", "By ear [1]."]
+    done = command("ask", "How does the owl hunt?", "--json")
+    result = json.loads(done.stdout)
+    assert (result["answer"], result["usage"]["model_calls"], result["usage"]["tokens"]) == ("By ear [1].", 3, 150)
+    assert "try 2 of 3" in done.stderr
+
+
+def test_a_failed_run_exits_1_with_its_json(command, tmp_path):
+    (tmp_path / "bad.py").write_text("print('so far')\n1 / 0")
+    done = command("run", "bad.py", "--json")
+    result = json.loads(done.stdout)
+    assert (done.returncode, result["stdout"], result["error"]["line"]) == (1, "so far\n", 2)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["ask", "owl?", "--in", "brids"], "There is no collection 'brids'. Did you mean 'birds'?"),
+        (["ask", " "], "The question is empty"),
+        (["ask", "owl?", "--file", "absent.csv"], "'absent.csv' cannot be attached"),
+        (["run", "absent.py"], "'absent.py' cannot be read"),
+        (["export", "abc", "-o", "a.html"], "There is no run 'abc'"),
+    ],
+)
+def test_a_wrong_call_exits_2_with_the_cause(command, birds, arguments, message):
+    done = command(*arguments)
+    assert (done.returncode, done.stdout) == (2, "")
+    assert message in done.stderr
+    assert len(birds.workbench.store.sessions.names()) == 1
+
+
+def test_ctrl_c_stops_the_run_and_still_prints_the_result(tmp_path):
+    (tmp_path / "loop.py").write_text("while True: pass")
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    with subprocess.Popen([*COMMAND, "run", tmp_path / "loop.py", "--json"], **pipes) as process:
+        assert process.stderr.readline() == "Running\n"
+        process.send_signal(signal.SIGINT)
+        assert json.loads(process.stdout.read())["status"] == "stopped"
+    assert process.returncode == 1
+
+
+def test_a_page_cannot_drive_the_terminal(command, tmp_path):
+    (tmp_path / "p.py").write_text("print('\\x1b]0;title\\x07')")
+    assert command("run", "p.py").stdout.startswith("\ufffd]0;title\ufffd\n")
+
+
+def test_doctor_checks_the_sandbox_and_the_model(command, model):
+    healthy = command("doctor")
+    assert healthy.returncode == 0
+    assert [line.split()[0] for line in healthy.stdout.splitlines() if "Sandbox" in line or "Model" in line] == [
+        "ok"
+    ] * 4
+    model.key = "right"
+    sick = command("doctor")
+    assert sick.returncode == 1
+    assert "needs a key" in sick.stdout
+
+
+def test_the_guide_has_the_sdks_own_signatures(command):
+    assert "search(queries, *, site=None, phrase=None, after=None" in command("guide").stdout

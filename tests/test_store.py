@@ -1,0 +1,46 @@
+import contextlib
+import sqlite3
+
+import pytest
+from alembic.autogenerate import compare_metadata
+from alembic.migration import MigrationContext
+from researcher import WINGSPANS
+
+from workbench.errors import WorkbenchError
+from workbench.store import tables
+from workbench.store.store import Store
+
+
+def test_the_migrations_make_the_schema_that_the_code_uses(workbench):
+    with workbench.store.database.reading() as connection:
+        context = MigrationContext.configure(connection)
+        assert compare_metadata(context, tables.metadata) == []
+        assert context.get_current_revision() == tables.REVISION
+
+
+def test_a_run_opens_whole_from_another_connection(birds, home):
+    birds.ask("Which bird hunts at night?")
+    run = birds.rerun(WINGSPANS + "show(rows.verify('{bird} {span}').top(2), 3**200, {'x': float('nan')})").run
+    assert run.answer
+    assert Store(home).runs.load(run.id) == run
+
+
+def test_every_version_of_the_code_is_kept_once(birds):
+    for code in ("x = 1", "x = 2", "x = 1", "x = ("):
+        birds.rerun(code)
+    assert [v.code for v in birds.workbench.store.sessions.versions(birds.session)] == ["x = 1", "x = 2", "x = ("]
+
+
+def test_a_newer_database_is_refused_untouched(workbench, home):
+    with contextlib.closing(sqlite3.connect(home / "workbench.sqlite")) as connection, connection:
+        connection.execute("UPDATE alembic_version SET version_num = '9999'")
+    with pytest.raises(WorkbenchError, match="made by a newer Search Workbench"):
+        Store(home)
+
+
+def test_a_damaged_database_is_named_and_left_as_it_is(home):
+    home.mkdir()
+    (home / "workbench.sqlite").write_text("not a database, " * 100)
+    with pytest.raises(WorkbenchError, match=r"not a database\. Restore it"):
+        Store(home)
+    assert (home / "workbench.sqlite").read_text() == "not a database, " * 100
