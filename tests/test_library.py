@@ -47,7 +47,8 @@ def test_text_reads_the_same_however_it_was_saved(encoding, line_end):
 
 def test_html_keeps_headings_lists_and_rows_and_loses_menus():
     reading = read_document(b"""<!DOCTYPE html><title>A &amp; B</title><meta name=date content="4 May 2023">
-        <nav>Menu</nav><script>run()</script><h2>Fixes <a href="#f">#</a></h2><p>One<br>two <b>thr</b>ee 10<sup>6</sup></p>
+        <nav>Menu</nav><script>run()</script><h2>Fixes <a href="#f">#</a></h2>
+        <p>One<br>two <b>thr</b>ee 10<sup>6</sup></p>
         <ul><li>first<ul><li>inner</li></ul></li></ul><dl><dt>Status</dt><dd>final</dd></dl>
         <table><tr><th>Id</th><th>Fix</th></tr><tr><td>K-1</td><td><p>1.10</p></td></tr></table>
         <pre># not a heading\n  kept</pre><footer>Legal</footer>""")

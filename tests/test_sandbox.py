@@ -46,7 +46,7 @@ def secret(tmp_path):
 
 def attempt(statement):
     """Prints the kernel's error number, or "done"."""
-    return f"import os, socket, subprocess\ntry:\n    {statement}\n    print('done')\nexcept OSError as e:\n    print(e.errno)"
+    return f"import os, socket, subprocess\ntry: {statement}; print('done')\nexcept OSError as e: print(e.errno)"
 
 
 def unconfined(code, folder):
@@ -202,7 +202,8 @@ def test_stop_ends_a_wait_for_the_model(birds, model):
 )
 def test_a_forged_message_ends_the_run(birds, forgery):
     run = birds.run(
-        f"from sandbox_runner.sdk.link import link\nimport sandbox_runner.messages as m\nhits = search('owl')\n{forgery}"
+        "from sandbox_runner.sdk.link import link\nimport sandbox_runner.messages as m\n"
+        f"hits = search('owl')\n{forgery}"
     )
     assert "something that the SDK never does" in run.error
     assert run.kept == []

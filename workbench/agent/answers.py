@@ -12,6 +12,7 @@ from workbench.paths import resource
 from workbench.runtime.operations.asking import ask_model
 from workbench.runtime.stored_calls import Call, StoredCalls, key_of
 
+_EXAMPLE_ROLES = ("system", "user", "assistant")
 _QUOTED_PASSAGES = 3
 _QUOTED_RECORDS = 8
 _CODE_OR_MARKER = re.compile(r"```.*?```|`[^`\n]*`|(?P<space> ?)\[(?P<numbers>\d{1,3}(?:\s*[,;–-]\s*\d{1,3})*)\]", re.S)
@@ -55,9 +56,11 @@ def quoted_answer(pieces: Sequence[Piece], found: Findings, why: str) -> Answer:
 
 def answer_call(chat: Chat, calls: StoredCalls, question: str, pieces: Sequence[Piece]) -> Call[str]:
     evidence = "\n".join(f"[{piece.citation.number}] {piece.about}: {piece.words}" for piece in pieces)
-    prompt = resource("prompts/answer.txt").read_text("utf-8").format(question=question, evidence=evidence)
+    *opening, template = resource("prompts/answer.txt").read_text("utf-8").split("\n---\n")
+    example = [{"role": role, "content": text} for role, text in zip(_EXAMPLE_ROLES, opening, strict=True)]
+    prompt = template.format(question=question, evidence=evidence).rstrip()
     key = key_of("answer", chat.model, question, [(piece.about, piece.words) for piece in pieces])
-    return Call(key, lambda: ask_model(chat, calls.usage, prompt, None))
+    return Call(key, lambda: ask_model(chat, calls.usage, prompt, None, example))
 
 
 def written_answer(reply: str, pieces: Sequence[Piece], model: str) -> Answer | None:

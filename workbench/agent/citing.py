@@ -70,6 +70,6 @@ def _reflowed(quote: str) -> str:
 
 
 def _without_heading(page: Page, passage: Span) -> Span:
-    start, end = max(passage[0], page.section_at(passage[0]).heading[1]), passage[1]
+    start, end = max(passage[0], page.section_at(passage[1] - 1).heading[1]), passage[1]
     body = page.text[start:end]
     return (end - len(body.lstrip()), end) if body.strip() else passage

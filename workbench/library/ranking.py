@@ -39,6 +39,9 @@ def split(page: Page, size: int = _PASSAGE_CHARACTERS) -> list[Span]:
                 if len(spans) > opened and (only_heading or end - spans[-1][0] <= size):
                     start = spans.pop()[0]
                 spans.append((start, end))
+        # A heading with nothing under it but the next heading belongs with what follows.
+        if 0 < opened < len(spans) and spans[opened - 1][1] <= page.section_at(spans[opened - 1][1] - 1).heading[1]:
+            spans[opened - 1 : opened + 1] = [(spans[opened - 1][0], spans[opened][1])]
     return [(start, start + len(page.text[start:end].rstrip())) for start, end in spans]
 
 

@@ -2,12 +2,13 @@
 
 import functools
 import json
+from collections.abc import Sequence
 from typing import Any
 
 from sandbox_runner import messages
 from workbench.errors import ServiceError, WorkbenchError
 from workbench.evidence.run import Usage, counted
-from workbench.models.chat import Chat
+from workbench.models.chat import Chat, Message
 from workbench.models.replies import conform, read_json
 from workbench.runtime.context import Context
 from workbench.runtime.stored_calls import Call, Failed, key_of
@@ -15,8 +16,10 @@ from workbench.runtime.stored_calls import Call, Failed, key_of
 MODEL_CALLS_AT_ONCE = 6
 
 
-async def ask_model(chat: Chat, usage: Usage, prompt: str, schema: dict[str, Any] | None) -> Any:
-    reply = await chat.complete([{"role": "user", "content": prompt}], schema=schema)
+async def ask_model(
+    chat: Chat, usage: Usage, prompt: str, schema: dict[str, Any] | None, opening: Sequence[Message] = ()
+) -> Any:
+    reply = await chat.complete([*opening, {"role": "user", "content": prompt}], schema=schema)
     usage.tokens += reply.tokens
     if not reply.text.strip():
         raise ServiceError("the model's reply was empty")
