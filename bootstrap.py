@@ -62,6 +62,8 @@ def install_python_packages(extra: str) -> None:
         sys.exit(
             f"The install failed; pip's reason is above. Check the network, then try again.\n{shlex.join(command)}"
         )
+    # pip compiles what it copies, but not a project that it links to, and the first launch would pay for that.
+    subprocess.call([str(PYTHON), "-m", "compileall", "-q", "workbench", "sandbox_runner"], cwd=ROOT)
     stamp.write_text(project + extra)
 
 

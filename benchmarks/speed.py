@@ -3,6 +3,7 @@
 Usage: speed.py [REPEATS]. It uses the display if there is one, else Qt's offscreen platform.
 """
 
+import compileall
 import contextlib
 import json
 import os
@@ -13,6 +14,7 @@ import tempfile
 import time
 from pathlib import Path
 
+from workbench import paths
 from workbench.app.research import Research
 from workbench.app.workbench import Workbench
 from workbench.library import starter
@@ -28,11 +30,11 @@ def bare_python() -> float:
 
 
 def probe(mode: str) -> dict[str, float]:
-    """Seconds from the start of the process to each moment that it reports."""
+    """Seconds from the start of the process to each moment that it reports, and the lengths of time that it measured."""
     began = time.monotonic()
     output = subprocess.run([sys.executable, "-P", PROBE, mode], check=True, capture_output=True, text=True).stdout
-    moments = json.loads(output)
-    return {name: moment - began if name != "run" else moment for name, moment in moments.items()}
+    moments, lengths = json.loads(output)
+    return {name: moment - began for name, moment in moments.items()} | lengths
 
 
 def report(name: str, times: list[float], peer_name: str, peer: list[float], target: float) -> None:
@@ -52,13 +54,16 @@ def main(repeats: int) -> None:
             research = Research(workbench, workbench.open_session(None).id)
             for question in starter.EXAMPLE_QUESTIONS:
                 research.ask(question)
-        probe("launch")  # Warms the disk cache and writes the bytecode.
+        compileall.compile_dir(Path(paths.__file__).parent, quiet=1)  # As an install does, and as the peer's is.
+        probe("launch")  # Warms the disk cache.
         rounds = [(probe("empty"), probe("launch")) for _ in range(repeats)]
         runs = [(bare_python(), probe("run")["run"]) for _ in range(repeats)]
     empty = [peer["typing"] for peer, _ in rounds]
     report("Run to first pipeline line", [run for _, run in runs], "python -c pass", [bare for bare, _ in runs], 1)
     report("Launch to typing", [ours["typing"] for _, ours in rounds], "an empty window", empty, 2)
     report("Launch to last session", [ours["session"] for _, ours in rounds], "an empty window", empty, 4)
+    stall = statistics.median(ours["stall"] for _, ours in rounds)
+    print(f"Longest wait for a key between those two: {stall * 1000:.0f} ms")
 
 
 if __name__ == "__main__":

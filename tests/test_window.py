@@ -10,6 +10,7 @@ from researcher import WINGSPANS
 
 from workbench.app.engine_link import EngineLink
 from workbench.store.collections import Document
+from workbench.ui.assembly import Assembly
 from workbench.ui.file_viewer import FileViewer
 from workbench.ui.settings_dialog import SettingsDialog
 from workbench.ui.window import Window
@@ -23,14 +24,17 @@ class App:
         self.bot, self._loop = qtbot, loop
         self.window = None
 
-    def open(self, wait=True):
+    def open(self, wait=True, typed_at_once=""):
         self.link = EngineLink()
-        self.window = window = Window(self.link, self._loop)
-        self.workspace, self.editor, self.table = window.workspace, window.code.editor, window.evidence.table
-        window.resize(1600, 900)
-        window.show()
+        self.window = Window()
+        self.window.resize(1600, 900)
+        self.window.show()
+        self.bot.keyClicks(self.window.composer.box, typed_at_once)
+        self.parts = Assembly(self.window, self.link, self._loop)
+        self.workspace = self.parts.workspace
         if wait:
             self.until(lambda: self.workspace.session and self.workspace.overview.collections)
+            self.editor, self.table = self.parts.code.editor, self.parts.evidence.table
         return self
 
     def close(self):
@@ -56,12 +60,12 @@ class App:
         self.until(lambda: not self.workspace.run or self.table.model.run == self.workspace.run.id)
 
     def ask(self, question):
-        self.bot.keyClicks(self.window.prompt.box, question)
-        self.bot.keyClick(self.window.prompt.box, Qt.Key.Key_Return)
+        self.bot.keyClicks(self.parts.prompt.box, question)
+        self.bot.keyClick(self.parts.prompt.box, Qt.Key.Key_Return)
 
     def run(self, code, wait=True):
         self.editor.replace_all(code)
-        self.bot.mouseClick(self.window.code.run_button, LEFT)
+        self.bot.mouseClick(self.parts.code.run_button, LEFT)
         if wait:
             self.settle()
 
@@ -80,7 +84,7 @@ class App:
         self.until(lambda: self.workspace.source not in (None, before))
 
     def marked(self):
-        strongest = self.window.evidence.reader.text.extraSelections()[-1]
+        strongest = self.parts.evidence.reader.text.extraSelections()[-1]
         return strongest.cursor.selectedText()
 
     def save_as(self, path):
@@ -91,7 +95,7 @@ class App:
 
     @property
     def card(self):
-        return list(self.window.prompt.cards.values())[-1]
+        return list(self.parts.prompt.cards.values())[-1]
 
 
 @pytest.fixture
@@ -107,9 +111,9 @@ def app(qtbot, qapp):
 
 def test_first_launch_answers_an_example_and_a_citation_opens_its_quote(app):
     app.open()
-    app.bot.mouseClick(app.window.prompt.examples[0], LEFT)
+    app.bot.mouseClick(app.parts.prompt.examples[0], LEFT)
     app.settle()
-    assert app.window.code.credit.text() == "From a template"
+    assert app.parts.code.credit.text() == "From a template"
     assert "Quoted passages" in app.card.facts.text()
     app.card.answer.linkActivated.emit("1")
     app.until(lambda: app.workspace.source)
@@ -128,7 +132,7 @@ def test_a_models_code_streams_into_the_editor_and_is_undone_in_one_step(app, bi
     app.settle()
     assert "By ear" in app.card.answer.text()
     assert "2 model calls · 100 tokens" in app.card.facts.text()
-    assert app.window.prompt.box.toPlainText() == ""
+    assert app.parts.prompt.box.toPlainText() == ""
     app.editor.undo()
     assert app.editor.code() == "mine = 1"
 
@@ -143,9 +147,9 @@ def test_the_panes_share_one_selection(app, birds):
     app.table.tabs.setCurrentIndex(0)
     app.click_cell("Source", "Common swift")
     assert app.editor.lit_lines == {8}
-    assert "search (#" in app.window.evidence.reader.fate.text()
+    assert "search (#" in app.parts.evidence.reader.fate.text()
 
-    graph = app.window.evidence.graph
+    graph = app.parts.evidence.graph
     app.bot.mouseClick(graph.viewport(), LEFT, pos=graph.loss_area(graph.graph.nodes[1]).center().toPoint())
     app.until(lambda: app.column("Reason") == ["gave no record"])
     assert app.editor.lit_lines == {7}
@@ -160,7 +164,7 @@ def test_the_table_sorts_filters_and_pages(app, workbench):
     app.open().run("show(documents().top(5))")
     app.table.view.horizontalHeader().setSortIndicator(1, Qt.SortOrder.DescendingOrder)
     app.until(lambda: app.column("Source") == [f"Page {n}" for n in reversed(range(700))])
-    app.bot.mouseClick(app.window.evidence.fates["kept"], LEFT)
+    app.bot.mouseClick(app.parts.evidence.fates["kept"], LEFT)
     app.until(lambda: app.column("Fate") == ["✓ kept"] * 5)
     app.bot.keyClicks(app.table.words, "page 101")
     app.until(lambda: app.column("Source") == ["Page 101"])
@@ -172,17 +176,17 @@ def test_an_edit_reruns_for_free_and_exports(app, birds, tmp_path):
     assert (app.editor.marks_are_stale, app.editor.marks[9].text) == (True, "−1")
     app.run(app.editor.code())
     assert app.editor.marks[9].text == "−2"
-    assert "0 searches · 0 fetches · 0 model calls · 0 tokens" in app.window.code.cost.text()
-    app.window.named_actions["export"].trigger()
+    assert "0 searches · 0 fetches · 0 model calls · 0 tokens" in app.parts.code.cost.text()
+    app.parts.actions["export"].trigger()
     app.save_as(tmp_path / "report.html")
     assert "Wingspan: " in (tmp_path / "report.html").read_text()
 
 
 def test_the_graph_fills_in_as_the_run_goes_and_stop_keeps_it(app, birds):
     app.open().run("hits = search('bird').top(3)\nwhile True: pass", wait=False)
-    app.until(lambda: len(app.window.evidence.graph.graph.nodes) == 2)
+    app.until(lambda: len(app.parts.evidence.graph.graph.nodes) == 2)
     assert (app.workspace.run.status, app.workspace.run.tally["pending"]) == ("running", 3)
-    app.bot.mouseClick(app.window.code.stop_button, LEFT)
+    app.bot.mouseClick(app.parts.code.stop_button, LEFT)
     app.settle()
     app.until(lambda: app.column("Reason").count("the run ended first") == 3)
     assert app.workspace.run.status == "stopped"
@@ -191,46 +195,46 @@ def test_the_graph_fills_in_as_the_run_goes_and_stop_keeps_it(app, birds):
 def test_an_error_shows_at_its_line_and_the_app_goes_on(app, birds):
     app.open().run("x = 1\nsearch('owl', domain='a')")
     assert app.editor.failed_line == 2
-    assert "Did you mean 'site'?" in app.window.code.problem.text()
+    assert "Did you mean 'site'?" in app.parts.code.problem.text()
     app.run("print('<b>fine</b>')")
-    assert (app.editor.failed_line, app.window.code.output.toPlainText()) == (None, "<b>fine</b>")
+    assert (app.editor.failed_line, app.parts.code.output.toPlainText()) == (None, "<b>fine</b>")
 
 
 def test_closed_and_opened_all_is_as_it_was(app, birds):
     app.open().ask("Which bird hunts at night?")
     app.settle()
-    app.bot.keyClicks(app.window.prompt.box, "half a thought")
+    app.bot.keyClicks(app.parts.prompt.box, "half a thought")
     app.bot.keyClicks(app.editor, "# not yet run")
-    app.window.named_actions["dark"].trigger()
+    app.parts.actions["dark"].trigger()
     code, run, answer = app.editor.code(), app.workspace.run, app.card.answer.text()
     app.close()
     app.open()
-    assert (app.window.prompt.box.toPlainText(), app.editor.code()) == ("half a thought", code)
+    assert (app.parts.prompt.box.toPlainText(), app.editor.code()) == ("half a thought", code)
     assert (app.workspace.run, app.card.answer.text(), app.window.theme.choice) == (run, answer, "dark")
 
 
 def test_keys_typed_before_the_store_has_loaded_are_saved(app, birds):
-    app.bot.keyClicks(app.open(wait=False).window.prompt.box, "first keys")
+    app.open(wait=False, typed_at_once="first keys")
     app.close()
-    app.bot.keyClicks(app.open(wait=False).window.prompt.box, ", more")
-    assert app.until(lambda: app.workspace.session and app.window.prompt.box.toPlainText()) == "first keys, more"
+    app.bot.keyClicks(app.open(wait=False).parts.prompt.box, ", more")
+    assert app.until(lambda: app.workspace.session and app.parts.prompt.box.toPlainText()) == "first keys, more"
 
 
 def test_sessions_keep_their_own_drafts(app, birds):
     app.open().run("show(search('owl'))")
-    app.bot.keyClicks(app.window.prompt.box, "draft")
-    app.window.named_actions["new"].trigger()
-    sessions = app.window.sessions.list
+    app.bot.keyClicks(app.parts.prompt.box, "draft")
+    app.parts.actions["new"].trigger()
+    sessions = app.parts.sessions
     app.until(lambda: sessions.count() == 2 and app.workspace.run is None)
-    assert (app.editor.code(), app.window.prompt.box.toPlainText()) == ("", "")
+    assert (app.editor.code(), app.parts.prompt.box.toPlainText()) == ("", "")
     app.bot.mouseClick(sessions.viewport(), LEFT, pos=sessions.visualItemRect(sessions.item(1)).center())
     app.until(lambda: app.workspace.run)
-    assert (app.editor.code(), app.window.prompt.box.toPlainText()) == ("show(search('owl'))", "draft")
+    assert (app.editor.code(), app.parts.prompt.box.toPlainText()) == ("show(search('owl'))", "draft")
 
 
 def test_a_written_file_can_be_viewed_and_saved(app, birds, tmp_path):
     app.open().run("open('squares.csv', 'w').write('n,square\\n5,25\\n')")
-    files = app.window.files.list
+    files = app.parts.files
     app.bot.mouseClick(files.viewport(), LEFT, pos=files.visualItemRect(files.item(0)).center())
     viewer = app.until(lambda: app.window.findChild(FileViewer))
     assert viewer.content.item(0, 1).text() == "25"
@@ -241,7 +245,7 @@ def test_a_written_file_can_be_viewed_and_saved(app, birds, tmp_path):
 
 def test_settings_test_the_key_and_choose_the_model(app, birds, model_server):
     model_server.key = "right"
-    app.open().window.named_actions["settings"].trigger()
+    app.open().parts.actions["settings"].trigger()
     dialog = app.until(lambda: app.window.findChild(SettingsDialog))
     dialog.endpoint.setText(model_server.url)
     dialog.model.setText("scripted")
@@ -251,9 +255,9 @@ def test_settings_test_the_key_and_choose_the_model(app, birds, model_server):
         app.until(lambda verdict=verdict: verdict in dialog.verdict.text())
     app.bot.mouseClick(dialog.save, LEFT)
     app.until(lambda: app.workspace.overview.model == "scripted")
-    assert "No keyring" in app.window.message.text()
+    assert "No keyring" in app.parts.message.text()
     app.run("print(llm('x'))")
-    assert app.window.code.output.toPlainText() == "OK"
+    assert app.parts.code.output.toPlainText() == "OK"
 
 
 def test_markup_and_wide_characters_in_a_page_stay_text(app, workbench):
@@ -271,7 +275,7 @@ def test_markup_and_wide_characters_in_a_page_stay_text(app, workbench):
 def test_the_window_outlives_its_engine(app, birds):
     app.open().run("while True: pass", wait=False)
     app.link.process.kill()
-    app.until(lambda: "engine ended unexpectedly" in app.window.message.text() and not app.workspace.job)
+    app.until(lambda: "engine ended unexpectedly" in app.parts.message.text() and not app.workspace.job)
     assert app.editor.code() == "while True: pass"
     app.run("show(search('owl'))")
     assert app.workspace.run.tally["kept"] == 1

@@ -73,7 +73,7 @@ class Engine:
             self._out.flush()
 
 
-if __name__ == "__main__":
+def main() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # The window decides when to end, by closing the pipe.
     sys.setswitchinterval(0.001)  # A busy run then delays a request for a page of rows less.
     Engine().serve()

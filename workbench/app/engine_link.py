@@ -12,6 +12,8 @@ from typing import IO, Any
 
 from workbench.errors import WorkbenchError
 
+# Collecting garbage while the libraries load would only slow the start.
+_BOOT = "import gc; gc.disable(); from workbench.app.engine import main; gc.freeze(); gc.enable(); main()"
 _ENDED = "The app's engine ended unexpectedly, perhaps for lack of memory. Your work is saved; try again."
 
 
@@ -40,7 +42,7 @@ class EngineLink:
         self.process.wait()
 
     def _start(self) -> None:
-        command = [sys.executable, "-P", "-m", "workbench.app.engine"]
+        command = [sys.executable, "-P", "-c", _BOOT]
         self.process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
         self._running = True
         self._waiting: dict[int, Callable[[Any], None]] = {}

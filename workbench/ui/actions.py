@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QMainWindow, QMenu
 THEMES = ("system", "light", "dark")
 
 # Each action's name, title and shortcuts. None is a separator.
-_MENUS: dict[str, list[tuple[str, ...] | None]] = {
+MENUS: dict[str, list[tuple[str, ...] | None]] = {
     "&File": [
         ("new", "&New Session", "Ctrl+N"),
         ("rename", "&Rename Session…", "F2"),
@@ -51,11 +51,10 @@ _MENUS: dict[str, list[tuple[str, ...] | None]] = {
 }
 
 
-def build_menus(window: QMainWindow) -> dict[str, QAction]:
+def fill_menus(window: QMainWindow, menus: dict[str, QMenu]) -> dict[str, QAction]:
     actions = {}
-    for title, entries in _MENUS.items():
-        menu = QMenu(title, window)
-        window.menuBar().addMenu(menu)
+    for title, entries in MENUS.items():
+        menu = menus[title]
         for entry in entries:
             if entry is None:
                 menu.addSeparator()

@@ -5,11 +5,9 @@ from typing import Any, get_args
 
 from PySide6.QtGui import QSyntaxHighlighter, QTextCharFormat, QTextDocument
 
-from sandbox_runner.messages import Operation
 from workbench.ui.theme import Theme
 from workbench.ui.widgets import utf16_length
 
-_SDK_NAMES = {*get_args(Operation), "Query", "Queries", "Sources", "Records"} - {"slice"}
 _COLOURS = {
     "Token.Comment": "muted",
     "Token.Keyword": "keyword",
@@ -26,11 +24,13 @@ _LONGEST_LINE = 2000
 
 
 @functools.cache
-def load_lexer() -> Any:
-    """Takes a tenth of a second, so the editor calls it on another thread first."""
+def load_lexer() -> tuple[Any, set[str]]:
+    """The lexer and the SDK's names. It takes a tenth of a second, so the editor calls it on another thread first."""
     from pygments.lexers.python import PythonLexer
 
-    return PythonLexer()
+    from sandbox_runner.messages import Operation
+
+    return PythonLexer(), {*get_args(Operation), "Query", "Queries", "Sources", "Records"} - {"slice"}
 
 
 class Highlighter(QSyntaxHighlighter):
@@ -43,12 +43,13 @@ class Highlighter(QSyntaxHighlighter):
         opening = _OPEN_QUOTES[max(self.previousBlockState(), 0)]
         line = f"x={opening}{text[:_LONGEST_LINE]}" if opening else text[:_LONGEST_LINE]
         skipped = len(opening) + 2 if opening else 0
+        lexer, sdk_names = load_lexer()
         kind = ""
         # The letter on a line of its own is lexed as a string only if one is still open.
-        for start, token, value in load_lexer().get_tokens_unprocessed(f"{line}\nx"):
+        for start, token, value in lexer.get_tokens_unprocessed(f"{line}\nx"):
             kind = str(token)
             colour = next((colour for prefix, colour in _COLOURS.items() if kind.startswith(prefix)), None)
-            if value in _SDK_NAMES and line[start + len(value) :].startswith("(") and kind.startswith("Token.Name"):
+            if value in sdk_names and line[start + len(value) :].startswith("(") and kind.startswith("Token.Name"):
                 colour = "accent"
             begin, end = max(start - skipped, 0), max(start + len(value) - skipped, 0)
             if colour:

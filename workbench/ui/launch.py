@@ -1,5 +1,6 @@
 """Starts the engine, then Qt, so that the two load side by side."""
 
+import gc
 import os
 import sys
 
@@ -8,6 +9,7 @@ from workbench.app.engine_link import EngineLink
 
 
 def launch() -> int:
+    gc.disable()  # Start-up makes many objects and no garbage. The window turns it on again.
     link = EngineLink()
     try:
         if problem := _qt_problem():

@@ -1,42 +1,21 @@
-"""The exchange, and the box to ask in."""
+"""The exchange: each question, its answer and its cost."""
 
 import functools
 
-from PySide6.QtCore import QEvent, Qt, Signal
-from PySide6.QtGui import QAction, QFocusEvent, QKeyEvent, QMouseEvent, QTextCursor
-from PySide6.QtWidgets import QFrame, QPlainTextEdit, QScrollArea, QWidget
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QAction, QKeyEvent, QMouseEvent, QTextCursor
+from PySide6.QtWidgets import QFrame, QScrollArea, QWidget
 
 from workbench.ui.commands import Commands
-from workbench.ui.theme import Theme, small_font
+from workbench.ui.composer import Composer
+from workbench.ui.theme import Theme
 from workbench.ui.turn_card import TurnCard
-from workbench.ui.widgets import OneLine, action_button, button, column, frame, header, label, restyle, row
+from workbench.ui.widgets import column, frame, header, label
 
 _INTRODUCTION = (
     "Your question becomes a short Python pipeline. It runs in a sandbox, and you see which sources it kept or "
     "dropped, why, and at which line."
 )
-
-
-class _Box(QPlainTextEdit):
-    submitted = Signal()
-    focus_changed = Signal(bool)
-
-    def keyPressEvent(self, event: QKeyEvent) -> None:
-        is_enter = event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter)
-        if is_enter and not event.modifiers() & Qt.KeyboardModifier.ShiftModifier:
-            self.submitted.emit()
-        else:
-            super().keyPressEvent(event)
-
-    def event(self, event: QEvent) -> bool:
-        # Here Ctrl+Enter asks, rather than running the pipeline.
-        is_override = event.type() == QEvent.Type.ShortcutOverride and isinstance(event, QKeyEvent)
-        if is_override and event.key() == Qt.Key.Key_Return and self.toPlainText().strip():  # type: ignore[attr-defined]
-            event.accept()
-            return True
-        if isinstance(event, QFocusEvent):
-            self.focus_changed.emit(event.gotFocus())
-        return super().event(event)
 
 
 class _Example(QFrame):
@@ -62,7 +41,7 @@ class _Example(QFrame):
 
 
 class PromptPane(QFrame):
-    def __init__(self, commands: Commands, theme: Theme, actions: dict[str, QAction]) -> None:
+    def __init__(self, commands: Commands, theme: Theme, actions: dict[str, QAction], composer: Composer) -> None:
         super().__init__()
         self.setObjectName("pane")
         self._commands, self._workspace, self._theme = commands, commands.workspace, theme
@@ -89,21 +68,16 @@ class PromptPane(QFrame):
         self._scroll.verticalScrollBar().rangeChanged.connect(self._follow_last_turn)
         self._following = True
 
-        self.box = _Box(placeholderText="Ask a question…", tabChangesFocus=True)
-        self.box.setAccessibleName("Question")
-        self.box.setFixedHeight(self.fontMetrics().lineSpacing() * 3 + 12)
-        self._scope = OneLine("muted")
-        self._scope.setFont(small_font())
-        self._ask = button("Ask", "primary", commands.ask)
-        self._stop = action_button(actions["stop"], "Stop")
-        composer = frame("composer", column(self.box, row(self._scope, self._stop, self._ask), margins=(8, 7)))
-        layout = column(header(label("Prompt", "heading"), None), self._scroll, column(composer, margins=(12, 12)))
-        layout.setStretchFactor(self._scroll, 1)
-        self.setLayout(layout)
+        self.setLayout(column(header(label("Prompt", "heading"), None), self._scroll))
 
+        self._composer, self.box = composer, composer.box
+        composer.stop.clicked.connect(commands.stop)
         self.box.submitted.connect(commands.ask)
-        self.box.focus_changed.connect(lambda focused: restyle(composer, "focused", focused))
         self.box.textChanged.connect(self._typed)
+        if self.box.toPlainText():
+            self._typed()
+        if self.box.was_submitted:
+            commands.ask()
         workspace = self._workspace
         workspace.prompt_replaced.connect(self._replace_prompt)
         workspace.overview_changed.connect(self._show_examples)
@@ -114,7 +88,6 @@ class PromptPane(QFrame):
     def _typed(self) -> None:
         if not self._replacing:
             self._commands.prompt_typed(self.box.toPlainText())
-        self._ask.setEnabled(bool(self.box.toPlainText().strip()))
 
     def _replace_prompt(self, prompt: str) -> None:
         self._replacing = True
@@ -158,7 +131,8 @@ class PromptPane(QFrame):
             f'nothing leaves this machine. <a href="settings" style="color: {self._theme["accent"]}">Choose a model</a>'
         )
         given = workspace.session.collections if workspace.session else []
-        self._scope.say(f"In {', '.join(given or overview.collections)}" if given or overview.collections else "")
-        self._stop.setVisible(job is not None)
-        self._ask.setVisible(job is None)
-        self._ask.setEnabled(bool(self.box.toPlainText().strip()))
+        self._composer.scope.say(
+            f"In {', '.join(given or overview.collections)}" if given or overview.collections else ""
+        )
+        self._composer.stop.setVisible(job is not None)
+        self._composer.ask.setVisible(job is None)
