@@ -111,6 +111,8 @@ def test_an_answer_that_cites_nothing_gives_way_to_quotes(birds, model):
     run = birds.ask("How does the swift sleep?")
     assert "ponds" not in run.json["answer"]
     assert "cited no source" in run.json["answer_label"]
+    model.replies = [ANSWER]
+    assert birds.research().write_answer(run.run).answer.text == ANSWER
 
 
 def test_a_rerun_spends_no_tokens_on_the_answer(birds, model):

@@ -76,7 +76,7 @@ def test_an_unchanged_rerun_stores_no_new_blob(birds):
 
 
 def test_the_childs_date_is_the_runs_start(birds, monkeypatch):
-    monkeypatch.setattr("workbench.app.research.time", type("Clock", (), {"time": lambda: 1_000_000_000.0}))
+    monkeypatch.setattr("workbench.app.running.time", type("Clock", (), {"time": lambda: 1_000_000_000.0}))
     assert birds.printed("from datetime import *; print(date.today().year, datetime.now().year)") == "2001 2001"
 
 

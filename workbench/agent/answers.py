@@ -6,11 +6,13 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 from workbench.agent.citing import Piece
+from workbench.errors import ServiceError
 from workbench.evidence.run import Answer, Citation, Findings, counted
 from workbench.models.chat import Chat
 from workbench.paths import resource
 from workbench.runtime.operations.asking import ask_model
-from workbench.runtime.stored_calls import Call, StoredCalls, key_of
+from workbench.runtime.stopping import Stopped
+from workbench.runtime.stored_calls import Call, Failed, StoredCalls, key_of
 
 _EXAMPLE_ROLES = ("system", "user", "assistant")
 _QUOTED_PASSAGES = 3
@@ -36,7 +38,33 @@ class _Draft:
         return Answer(self.text.rstrip(), list(self.citations.values()), label, model, self.markers)
 
 
-def quoted_answer(pieces: Sequence[Piece], found: Findings, why: str) -> Answer:
+def answer(
+    question: str, pieces: Sequence[Piece], found: Findings, chat: Chat | None, calls: StoredCalls, *, may_spend: bool
+) -> Answer:
+    """The model's if it can be had and cites its evidence. Otherwise quotes, with the reason."""
+    if chat is None:
+        return _quoted(pieces, found, "No model is chosen.")
+    call = _call(chat, calls, question, pieces)
+    try:
+        if may_spend:
+            [reply] = calls.made([call], str, "model_calls", 1)
+        elif (stored := calls.find([call.key], str, "model_calls").get(call.key)) is not None:
+            reply = stored
+        else:
+            return _quoted(pieces, found, "A rerun spends no tokens on a new answer.")
+    except ServiceError as error:
+        return _quoted(pieces, found, str(error))
+    except Stopped:
+        return _quoted(pieces, found, "The model's answer was stopped.")
+    if isinstance(reply, Failed):
+        return _quoted(pieces, found, f"No answer was written: {reply.problem.rstrip('.')}.")
+    if written := _written(reply, pieces, chat.model):
+        return written
+    calls.forget(call.key)  # So that asking for the answer again asks the model again.
+    return _quoted(pieces, found, f"The answer from {chat.model} cited no source.")
+
+
+def _quoted(pieces: Sequence[Piece], found: Findings, why: str) -> Answer:
     records = [piece for piece in pieces if piece.citation.record is not None]
     passages = [piece for piece in pieces if piece.citation.record is None]
     draft = _Draft()
@@ -54,7 +82,7 @@ def quoted_answer(pieces: Sequence[Piece], found: Findings, why: str) -> Answer:
     return draft.answer(f"{'Checked records' if records else 'Quoted passages'}, not a model's words. {why}".strip())
 
 
-def answer_call(chat: Chat, calls: StoredCalls, question: str, pieces: Sequence[Piece]) -> Call[str]:
+def _call(chat: Chat, calls: StoredCalls, question: str, pieces: Sequence[Piece]) -> Call[str]:
     evidence = "\n".join(f"[{piece.citation.number}] {piece.about}: {piece.words}" for piece in pieces)
     *opening, template = resource("prompts/answer.txt").read_text("utf-8").split("\n---\n")
     example = [{"role": role, "content": text} for role, text in zip(_EXAMPLE_ROLES, opening, strict=True)]
@@ -63,7 +91,7 @@ def answer_call(chat: Chat, calls: StoredCalls, question: str, pieces: Sequence[
     return Call(key, lambda: ask_model(chat, calls.usage, prompt, None, example))
 
 
-def written_answer(reply: str, pieces: Sequence[Piece], model: str) -> Answer | None:
+def _written(reply: str, pieces: Sequence[Piece], model: str) -> Answer | None:
     """None if the reply cites none of the evidence."""
     known = {piece.citation.number: piece.citation for piece in pieces}
     draft, position = _Draft(), 0

@@ -1,15 +1,15 @@
 """All that the window can ask for. It runs in the engine's process."""
 
 import contextlib
+import importlib
 import os
 import threading
 from collections import OrderedDict
 from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from workbench.agent.guide import guide
-from workbench.app import doctor, exporting, viewing, views
-from workbench.app.research import Research
+from workbench.app import exporting, viewing, views
 from workbench.app.settings import OVERRIDES, Settings
 from workbench.app.tables import Table
 from workbench.app.workbench import Workbench
@@ -19,6 +19,9 @@ from workbench.library import starter
 from workbench.library.library import Added
 from workbench.models.endpoint import Endpoint, has_keyring, saved_key
 from workbench.runtime.stopping import Stop, Stopped
+
+if TYPE_CHECKING:
+    from workbench.app.research import Research
 
 # These take a thread each. The rest are quick, and are answered in the order asked.
 SLOW = {"ask", "run", "write_answer", "add_documents", "prepare", "export", "try_model", "settings", "save_settings"}
@@ -159,7 +162,9 @@ class Desk:
     # The library and settings
 
     def prepare(self) -> views.Overview:
+        """What the first Run needs is loaded only now, once the last session is showing."""
         self._workbench.sandboxes.prepare(self._workbench.limits)
+        importlib.import_module("workbench.app.research")
         if not self._store.collections.all():
             self._tell(views.StatusChanged(None, "Building the starter collection from Python's documentation"))
             self._workbench.build_starter()
@@ -179,9 +184,13 @@ class Desk:
         return str(added), [f"{skipped.name}: {skipped.reason}" for skipped in added.skipped]
 
     def guide(self) -> str:
+        from workbench.agent.guide import guide
+
         return guide()
 
     def settings(self) -> views.SettingsView:
+        from workbench.app import doctor
+
         settings = self._workbench.settings
         return views.SettingsView(
             settings=settings,
@@ -198,13 +207,17 @@ class Desk:
         return kept
 
     def try_model(self, settings: Settings, key: str | None) -> tuple[bool, str]:
+        from workbench.app import doctor
+
         if (endpoint := settings.chosen_model()) is None:
             return False, "Name a model first."
         finding = doctor.try_model(self._workbench.with_key(Endpoint(endpoint.url, endpoint.model, key or None)))
         return finding.verdict == "ok", finding.detail
 
     @contextlib.contextmanager
-    def _research(self, session: str) -> Iterator[Research]:
+    def _research(self, session: str) -> Iterator["Research"]:
+        from workbench.app.research import Research
+
         def on_run(run: Run) -> None:
             self._running[session] = run
             self._remember(run)

@@ -7,6 +7,7 @@ import queue
 import subprocess
 import sys
 import threading
+import time
 from collections.abc import Callable
 from typing import IO, Any
 
@@ -34,6 +35,7 @@ class EngineLink:
             number = next(self._numbers)
             self._waiting[number] = on_reply
             self._outbox.put(pickle.dumps((number, name, arguments)))
+        time.sleep(0.0002)  # Lets the writer have the interpreter before the window starts repainting.
 
     def close(self) -> None:
         """The engine first answers what it was already asked, and saves any run that it has to stop."""

@@ -7,18 +7,15 @@ from dataclasses import dataclass, field
 from workbench.agent import answers, briefing, citing
 from workbench.agent.template import template_pipeline
 from workbench.agent.writing import Writer
+from workbench.app.running import Job, new_run, run_job
 from workbench.app.workbench import Workbench
-from workbench.errors import ConsentNeeded, ServiceError, WorkbenchError, WrongCall
-from workbench.evidence.run import Answer, Failure, Run, Usage
-from workbench.runtime.context import Context, Reach
-from workbench.runtime.execution import Execution
-from workbench.runtime.sandbox import Sandbox
-from workbench.runtime.stopping import Stop, Stopped
-from workbench.runtime.stored_calls import Failed, StoredCalls
-from workbench.store.sessions import Author, Session, Turn, new_id
+from workbench.errors import WrongCall
+from workbench.evidence.run import Failure, Run, Usage
+from workbench.runtime.stopping import Stop
+from workbench.runtime.stored_calls import StoredCalls
+from workbench.store.sessions import Session, Turn
 
 MAX_QUESTION_CHARACTERS = 20_000
-MAX_CODE_CHARACTERS = 2**21
 _NAME_CHARACTERS = 80
 
 
@@ -57,10 +54,10 @@ class Research:
         if chat is None or quick:
             self.on_status(f"{'Quick mode' if chat else 'No model is chosen'}, so the pipeline comes from a template")
             self.on_code(code := template_pipeline(question))
-            return self._answer(self._execute(turn, code, "template", Usage()), question, may_spend=True)
+            return self._answer(self._execute(Job(turn, code, "template")), question, may_spend=True)
 
         def run_code(code: str, usage: Usage) -> Run:
-            return self._execute(turn, code, "model", usage, model=chat.model)
+            return self._execute(Job(turn, code, "model", usage, chat.model))
 
         names = [c.name for c in workbench.reachable(session)] + [provider.name for provider in workbench.providers]
         writer = Writer(chat, self.stop, run_code, self.on_code, self.on_status)
@@ -76,7 +73,7 @@ class Research:
     def run(self, code: str, *, name: str = "", refresh: bool = False) -> Run:
         """A new turn."""
         turn = self._begin_turn(self._session(), None, name or "Pipeline")
-        return self._execute(turn, code, "user", Usage(), refresh=refresh)
+        return self._execute(Job(turn, code, "user", refresh=refresh))
 
     def rerun(self, code: str, *, refresh: bool = False) -> Run:
         """The current turn again, from the files that it began with. It spends no tokens on a new answer."""
@@ -84,7 +81,7 @@ class Research:
         if session.current_run is None:
             return self.run(code, refresh=refresh)
         turn = store.sessions.turn(store.runs.turn_of(session.current_run))
-        run = self._execute(turn, code, "user", Usage(), refresh=refresh)
+        run = self._execute(Job(turn, code, "user", refresh=refresh))
         return self._answer(run, turn.prompt, may_spend=False) if turn.prompt else run
 
     def write_answer(self, run: Run) -> Run:
@@ -109,115 +106,27 @@ class Research:
             sessions.change(session.id, name=name[:_NAME_CHARACTERS])
         return sessions.begin_turn(session, prompt)
 
-    def _new_run(self, turn: Turn, code: str, author: Author, model: str | None, usage: Usage) -> Run:
-        version = self.workbench.store.sessions.add_version(self.session, code, author, model)
-        files = turn.starting_files
-        return Run(
-            id=new_id(), session=self.session, turn=turn.id, version=version.id, code=code, started=time.time(),
-            usage=usage, starting_files=files, files=files,
-        )  # fmt: skip
-
     def _no_pipeline(self, turn: Turn, problem: str | None, usage: Usage) -> Run:
         """Recorded as a run, so the exchange keeps it, but the session's code and evidence stay as they were."""
-        run = self._new_run(turn, "", "model", None, usage)
+        run = new_run(self.workbench.store, Job(turn, "", "model", usage), time.time())
         run.status, run.error = ("stopped", None) if self.stop.pressed else ("error", Failure(problem or ""))
         self.workbench.store.runs.save(run)
         return run
 
-    def _execute(
-        self, turn: Turn, code: str, author: Author, usage: Usage, *, model: str | None = None, refresh: bool = False
-    ) -> Run:
-        if len(code) > MAX_CODE_CHARACTERS:
-            raise WrongCall(f"The pipeline is over {MAX_CODE_CHARACTERS >> 20} MB. Attach its data as a file instead.")
-        workbench, store, session = self.workbench, self.workbench.store, self._session()
-        run = self._new_run(turn, code, author, model, usage)
-        reach = Reach(
-            store=store,
-            library=workbench.library,
-            collections=workbench.reachable(session),
-            collections_were_given=bool(session.collections),
-            providers=workbench.providers,
-            chat=workbench.chat(),
-            holds_private_text=session.holds_private_text,
-            user_wrote=self._user_wrote,
-        )
+    def _execute(self, job: Job) -> Run:
         self.on_status("Running")
-        try:
-            sandbox = self._sandbox()
-        except WorkbenchError as error:
-            run.status, run.error = "error", Failure(str(error))
-        else:
-            context = Context(reach, self._calls(usage, refresh), self.stop, workbench.limits)
-            run = Execution(run, context, sandbox, self.on_run).run()
-        store.runs.save(run)
-        now = self._session()
-        attached_meanwhile = {
-            name: content for name, content in now.files.items() if session.files.get(name) != content
-        }
-        store.sessions.change(
-            self.session,
-            current_run=run.id,
-            # A run that broke off may have left a file half written, so it only adds new ones.
-            files=_without_clashes(run.files | (attached_meanwhile if run.status == "ok" else now.files)),
-            holds_private_text=reach.holds_private_text or now.holds_private_text,
-            **({"draft_code": code} if now.draft_code == session.draft_code else {}),
-        )
-        self.on_run(run)
-        if workbench.keep_spare:
-            workbench.sandboxes.prepare(workbench.limits)
-        return run
-
-    def _sandbox(self) -> Sandbox:
-        sandbox = self.workbench.sandboxes.take(self.workbench.limits)
-        if sandbox.missing_layers and not self.workbench.settings.run_unconfined:
-            lacks = "; ".join(f"{layer}: {cause.rstrip('.')}" for layer, cause in sandbox.missing_layers.items())
-            problem = f"The sandbox is incomplete on this machine ({lacks})."
-            if not self.may_run_unconfined(problem):
-                sandbox.close()
-                raise ConsentNeeded(f"{problem} Nothing was run. Mend that, or allow it in Settings at your own risk.")
-        return sandbox
-
-    def _calls(self, usage: Usage, refresh: bool = False) -> StoredCalls:
-        workbench = self.workbench
-        return StoredCalls(workbench.store.sessions, self.session, usage, self.stop, workbench.limits, refresh=refresh)
-
-    def _user_wrote(self) -> str:
-        sessions = self.workbench.store.sessions
-        prompts = [turn.prompt or "" for turn in sessions.turns(self.session)]
-        return "\n".join(prompts + [v.code for v in sessions.versions(self.session) if v.author == "user"])
+        return run_job(self.workbench, job, self.stop, self.on_run, self.may_run_unconfined)
 
     def _answer(self, run: Run, question: str, *, may_spend: bool) -> Run:
-        store = self.workbench.store
+        workbench, store, chat = self.workbench, self.workbench.store, self.workbench.chat()
         if run.status == "ok" and (pieces := citing.pieces(question, run.findings, store.texts)):
-            written = self._written_answer(run, question, pieces, may_spend)
-            run.answer = (
-                written if isinstance(written, Answer) else answers.quoted_answer(pieces, run.findings, written)
-            )
+            if chat and may_spend:
+                self.on_status(f"{chat.model} is writing the answer")
+            calls = StoredCalls(store.sessions, self.session, run.usage, self.stop, workbench.limits)
+            run.answer = answers.answer(question, pieces, run.findings, chat, calls, may_spend=may_spend)
+            run.calls = run.calls | calls.used
         store.runs.save(run)
         return run
-
-    def _written_answer(self, run: Run, question: str, pieces: list[citing.Piece], may_spend: bool) -> Answer | str:
-        """The model's answer, or why there is none."""
-        if (chat := self.workbench.chat()) is None:
-            return "No model is chosen."
-        calls = self._calls(run.usage)
-        call = answers.answer_call(chat, calls, question, pieces)
-        try:
-            if may_spend:
-                self.on_status(f"{chat.model} is writing the answer")
-                [reply] = calls.made([call], str, "model_calls", 1)
-            elif (stored := calls.find([call.key], str, "model_calls").get(call.key)) is not None:
-                reply = stored
-            else:
-                return "The evidence changed, and a rerun spends no tokens on a new answer."
-        except ServiceError as error:
-            return str(error)
-        except Stopped:
-            return "The model's answer was stopped."
-        run.calls = run.calls | calls.used
-        if isinstance(reply, Failed):
-            return f"No answer was written: {reply.problem.rstrip('.')}."
-        return answers.written_answer(reply, pieces, chat.model) or f"The answer from {chat.model} cited no source."
 
 
 def check_question(question: str) -> str:
@@ -227,9 +136,3 @@ def check_question(question: str) -> str:
     if len(question) > MAX_QUESTION_CHARACTERS:
         raise WrongCall(f"The question is over {MAX_QUESTION_CHARACTERS:,} characters. Attach long text as a file.")
     return question
-
-
-def _without_clashes(files: dict[str, str]) -> dict[str, str]:
-    """Files from two runs may use one name for a file and for a folder. The folder stays."""
-    folders = {name[:end] for name in files for end, character in enumerate(name) if character == "/"}
-    return {name: content for name, content in files.items() if name not in folders}

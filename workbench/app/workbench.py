@@ -18,7 +18,7 @@ from workbench.models.chat import Chat
 from workbench.models.endpoint import Endpoint, save_key
 from workbench.providers.provider import Provider
 from workbench.runtime.limits import Limits
-from workbench.runtime.sandbox import Sandboxes
+from workbench.runtime.spares import Sandboxes
 from workbench.store.collections import Collection
 from workbench.store.sessions import Session
 from workbench.store.store import Store

@@ -5,17 +5,20 @@ import shutil
 import time
 from collections.abc import Iterable
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import tantivy
 from msgspec import json
 from msgspec.structs import replace
 from tantivy import Occur, Query
 
-from sandbox_runner.messages import QueryTerms
 from workbench.errors import WorkbenchError
 from workbench.evidence.run import Source
 from workbench.evidence.twins import host_of
 from workbench.library import words
+
+if TYPE_CHECKING:
+    from sandbox_runner.messages import QueryTerms
 
 FORMAT = 1  # Names the index's folder. Raise it when the schema or the analyzers change: the index is then remade.
 
@@ -107,7 +110,7 @@ class WordIndex:
                     ) from error
                 time.sleep(0.1)
 
-    def search(self, terms: QueryTerms) -> tuple[list[Source], int]:
+    def search(self, terms: "QueryTerms") -> tuple[list[Source], int]:
         """The best hits, and how many documents matched."""
         searcher = self._index.searcher()
         limit = min(searcher.num_docs, searcher.num_docs if terms.k is None else terms.k)
@@ -156,7 +159,7 @@ class WordIndex:
             options += [self._any_stem(rest, "body"), Query.boost_query(self._any_stem(rest, "title"), _TITLE_BOOST)]
         return Query.boolean_query([(Occur.Should, option) for option in options])
 
-    def _filters(self, terms: QueryTerms) -> list[Query]:
+    def _filters(self, terms: "QueryTerms") -> list[Query]:
         filters = []
         if terms.sites:
             filters.append(Query.boolean_query([(Occur.Should, self._site(site)) for site in terms.sites]))

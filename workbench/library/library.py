@@ -6,16 +6,19 @@ import threading
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
-from sandbox_runner.messages import QueryTerms
 from workbench.errors import WrongCall
 from workbench.evidence.run import Source, counted
 from workbench.library import index
 from workbench.library.files import FileReader, Skipped, printable
 from workbench.store.collections import Collection, Document
 from workbench.store.store import Store
+
+if TYPE_CHECKING:
+    from sandbox_runner.messages import QueryTerms
 
 _BATCH_DOCUMENTS = 500
 _BATCH_CHARACTERS = 16 * 2**20
@@ -89,7 +92,7 @@ class Library:
             self._index(named(name, self._store.collections.all()))
         return added
 
-    def search(self, collection: Collection, terms: QueryTerms) -> tuple[list[Source], int]:
+    def search(self, collection: Collection, terms: "QueryTerms") -> tuple[list[Source], int]:
         hits, matches = self._index(collection).search(terms)
         return [replace(hit, private=not collection.public) for hit in hits], matches
 

@@ -2,7 +2,6 @@
 
 import importlib
 import inspect
-import pydoc
 import warnings
 from collections.abc import Iterator
 from types import ModuleType
@@ -39,7 +38,8 @@ def documents() -> Iterator[Document]:
                 text = "\n\n".join(_describe_module(name, module))
         except ImportError:
             continue  # This Python was built without it.
-        summary = pydoc.splitdoc(inspect.getdoc(module) or "")[0].rstrip(".")
+        opening = (inspect.getdoc(module) or "").partition("\n\n")[0]
+        summary = "" if "\n" in opening else opening.rstrip(".")
         yield Document(f"file://{NAME}/library/{name}", f"{name}: {summary}" if summary else name, text)
 
 

@@ -1,13 +1,15 @@
 """The seam between the broker and anything that can be searched."""
 
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
 from msgspec import Struct
 
-from sandbox_runner.messages import QueryTerms
 from workbench.evidence.run import Source
 from workbench.library.library import Library
 from workbench.store.collections import Collection
+
+if TYPE_CHECKING:
+    from sandbox_runner.messages import QueryTerms
 
 
 class Hits(Struct, frozen=True):
@@ -25,7 +27,7 @@ class Provider(Protocol):
     def revision(self) -> str:
         """Part of a stored search's key: when it changes, the search is made again."""
 
-    async def search(self, terms: QueryTerms) -> Hits:
+    async def search(self, terms: "QueryTerms") -> Hits:
         """Raises ServiceError."""
 
 
@@ -36,5 +38,5 @@ class CollectionProvider:
         self.name = collection.name
         self.revision = f"{collection.id}@{collection.revision}"
 
-    async def search(self, terms: QueryTerms) -> Hits:
+    async def search(self, terms: "QueryTerms") -> Hits:
         return Hits(*self._library.search(self._collection, terms))

@@ -4,7 +4,7 @@ import copy
 import logging
 import signal
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
 from msgspec.structs import replace
 
@@ -17,10 +17,17 @@ from workbench.runtime.context import Context
 from workbench.runtime.limits import LimitReached
 from workbench.runtime.sandbox import BadMessage, ChildGone, Sandbox
 from workbench.runtime.stopping import Stopped
+from workbench.store.blobs import Blobs
 
 _TICK_SECONDS = 0.05
 _PROGRESS_SECONDS = 0.12
 _GRACE_SECONDS = 1.5
+
+
+def start(sandbox: Sandbox, code: str, moment: float, files: Mapping[str, str], blobs: Blobs) -> None:
+    """The pipeline runs from here up to its first SDK call, while the host gets ready to answer it."""
+    scratch.lay_out(sandbox.scratch, files, blobs)
+    sandbox.send(messages.Start(code=code, time=moment))
 
 
 class Execution:
@@ -43,17 +50,13 @@ class Execution:
         context, sandbox, starting = self._context, self._sandbox, self._run.starting_files
         blobs = context.reach.store.blobs
         context.calls.while_waiting = self._tick
+        with context.stop.doing(sandbox.kill):
+            status, error = self._outcome()
+        sandbox.end()
         try:
-            scratch.lay_out(sandbox.scratch, starting, blobs)
-            with context.stop.doing(sandbox.kill):
-                status, error = self._outcome()
-            sandbox.end()
-            try:
-                files = scratch.collect(sandbox.scratch, context.limits, starting, blobs)
-            except WorkbenchError as problem:
-                files, status, error = starting, "error", error or Failure(str(problem))
-        finally:
-            sandbox.close()
+            files = scratch.collect(sandbox.scratch, context.limits, starting, blobs)
+        except WorkbenchError as problem:
+            files, status, error = starting, "error", error or Failure(str(problem))
         return replace(self._snapshot(status, error), files=files, calls=context.calls.used)
 
     def _outcome(self) -> tuple[Status, Failure | None]:
@@ -83,7 +86,6 @@ class Execution:
 
     def _serve(self) -> messages.Finished:
         limits, asked_to_end = self._context.limits, False
-        self._sandbox.send(messages.Start(code=self._run.code, time=self._run.started))
         while True:
             message = self._sandbox.receive(_TICK_SECONDS)
             self._context.stop.check()

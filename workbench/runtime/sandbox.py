@@ -1,4 +1,4 @@
-"""The host's end of a sandboxed child, and a spare one kept locked down and ready."""
+"""The host's end of a sandboxed child."""
 
 import contextlib
 import os
@@ -10,7 +10,6 @@ import subprocess
 import sys
 import tempfile
 import time
-from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -173,28 +172,3 @@ class Sandbox:
         self._pipe.close()
         with contextlib.suppress(RecursionError):
             shutil.rmtree(self.scratch, ignore_errors=True)
-
-
-class Sandboxes:
-    def __init__(self) -> None:
-        # A child is killed when the thread that started it ends, so one lasting thread starts them all.
-        self._starter = ThreadPoolExecutor(1, "sandbox-starter")
-        self._spares: list[Future[Sandbox]] = []
-
-    def prepare(self, limits: Limits) -> None:
-        if not self._spares:
-            self._spares.append(self._starter.submit(Sandbox, limits))
-
-    def take(self, limits: Limits) -> Sandbox:
-        with contextlib.suppress(IndexError):
-            spare = self._spares.pop().result()
-            if spare.alive and spare.limits == limits:
-                return spare
-            spare.close()
-        return self._starter.submit(Sandbox, limits).result()
-
-    def close(self) -> None:
-        while self._spares:
-            with contextlib.suppress(WorkbenchError):
-                self._spares.pop().result().close()
-        self._starter.shutdown()

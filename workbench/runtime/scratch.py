@@ -4,6 +4,7 @@ import os
 from collections.abc import Mapping
 from pathlib import Path
 
+from workbench.errors import WorkbenchError
 from workbench.runtime.limits import LimitReached, Limits
 from workbench.store.blobs import Blobs, hash_of
 
@@ -14,8 +15,13 @@ def lay_out(folder: Path, files: Mapping[str, str], blobs: Blobs) -> None:
     contents = blobs.get(files.values())
     for name, content in files.items():
         path = folder / name
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(contents[content])
+        try:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(contents[content])
+        except OSError as error:
+            raise WorkbenchError(
+                f"'{name}' could not be copied into the sandbox ({error.strerror}). Free space in {folder.parent}."
+            ) from error
 
 
 def survey(folder: Path, limits: Limits) -> list[Path]:

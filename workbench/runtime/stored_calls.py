@@ -103,6 +103,9 @@ class StoredCalls:
         rest = iter(results)
         return [[next(rest) for _ in group] for group in groups]
 
+    def forget(self, key: str) -> None:
+        self._store({key: ServiceError("the reply could not be used")})
+
     def _make(self, calls: Sequence[Call[T]], meter: Meter, at_once: int) -> dict[str, T | Failed]:
         arrived: queue.SimpleQueue[tuple[str, T | ServiceError] | None] = queue.SimpleQueue()
         waiting = iter(calls)

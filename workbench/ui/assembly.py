@@ -51,7 +51,7 @@ class Assembly:
         self.complete.set()
         self.engine.start(self.commands.begin(opening))
         await asyncio.wait([opening])
-        await asyncio.sleep(0.1)
+        await asyncio.sleep(0.15)
         self.window.setWindowIcon(QIcon(str(paths.resource("icons/app.svg"))))
         gc.freeze()
         gc.enable()

@@ -12,6 +12,7 @@ from workbench.ui.engine_client import EngineClient
 from workbench.ui.workspace import Job, Selection, Workspace
 
 _SAVE_MILLISECONDS = 300
+_SETTLE_SECONDS = 0.15  # The last session is drawn before the engine gets busy again.
 
 
 class Commands:
@@ -39,6 +40,7 @@ class Commands:
             workspace.replace_prompt(session.draft_prompt + typed_meanwhile)
             self.prompt_typed(workspace.prompt)
         await self.update_overview()
+        await asyncio.sleep(_SETTLE_SECONDS)
         await self.update_overview("prepare")
         workspace.library_status.emit("")
 
@@ -146,11 +148,9 @@ class Commands:
         if workspace.session is None:
             return
         session, code_before = workspace.session.id, workspace.code
-        # A run stores its code itself, so its request need not wait behind the draft's.
-        if request != "run":
+        if job.asking:  # A run carries its code, and need not wait for the draft to reach the disk.
             self.save_drafts()
         reply = self.engine.call(request, session, *arguments)
-        self.save_drafts()
         workspace.jobs[session] = job
 
         async def finish() -> None:

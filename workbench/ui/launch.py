@@ -11,6 +11,7 @@ from workbench.app.engine_link import EngineLink
 def launch() -> int:
     gc.disable()  # Start-up makes many objects and no garbage. The window turns it on again.
     link = EngineLink()
+    link.request("open_session", (None,), lambda _: None)  # Has the last run in memory when the window asks for it.
     try:
         if problem := _qt_problem():
             print(f"The window cannot open: {problem}", file=sys.stderr)
