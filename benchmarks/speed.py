@@ -30,7 +30,7 @@ def bare_python() -> float:
 
 
 def probe(mode: str) -> dict[str, float]:
-    """Seconds from the start of the process to each moment that it reports, and the lengths of time that it measured."""
+    """Seconds from the start of the process to each moment that it reports, and the lengths that it measured."""
     began = time.monotonic()
     output = subprocess.run([sys.executable, "-P", PROBE, mode], check=True, capture_output=True, text=True).stdout
     moments, lengths = json.loads(output)

@@ -21,7 +21,7 @@ def test_the_report_has_the_question_answer_records_quotes_fates_and_code(birds,
     run = birds.rerun(WINGSPANS + "show(rows.filter(lambda r: r['span'] > 50, 'too small'))")
     page = exported(birds, run, tmp_path)
     assert page.findtext(".//h1") == "How wide are their wings?"
-    assert "bird: Barn owl, span: 89 [" in text_of(page, "answer")
+    assert "Barn owl, 89 [" in text_of(page, "answer")
     assert "span Wingspan: 89 cm found on the page" in text_of(page, "records")
     assert "Grey heron" in text_of(page, "kept")
     assert "1 dropped at line 8: too small Common swift" in text_of(page, "dropped")

@@ -206,3 +206,15 @@ def test_every_example_runs(birds, model, code):
     model.replies = ['{"records": []}']
     run = birds.run(code)
     assert run.status == "ok", run.error
+
+
+def test_rerank_puts_the_page_with_the_identifier_first(workbench):
+    workbench.library.add(
+        "notes",
+        [
+            Document("https://a.example/1", "Kiln release fixed", "This Kiln release fixed K-2025-17, a release bug."),
+            Document("https://a.example/2", "Notes", "## K-2025-99\n\nThe door sticks."),
+        ],
+    )
+    code = "print(documents().rerank('Which Kiln release fixed K-2025-99?')[0].title)"
+    assert Researcher(workbench).printed(code) == "Notes"

@@ -261,7 +261,7 @@ def test_settings_test_the_key_and_choose_the_model(app, birds, model_server):
 
 
 def test_markup_and_wide_characters_in_a_page_stay_text(app, workbench):
-    text = "😀😀 first.\n\n# Next\n\nThe <img src=x> zebra & <b>more</b>."
+    text = "# First\n\n😀😀 one.\n\n# Next\n\nThe <img src=x> zebra & <b>more</b>."
     workbench.library.add("c", [Document("https://a.example/", "<h1>Title</h1>", text)])
     app.open().ask("zebra")
     app.settle()
@@ -269,7 +269,7 @@ def test_markup_and_wide_characters_in_a_page_stay_text(app, workbench):
     assert "<h1>" not in app.card.citations.text()
     app.card.citations.linkActivated.emit("1")
     app.until(lambda: app.workspace.source)
-    assert app.marked() == "The <img src=x> zebra & <b>more</b>."
+    assert app.marked() == "# Next\u2029\u2029The <img src=x> zebra & <b>more</b>."
 
 
 def test_the_window_outlives_its_engine(app, birds):

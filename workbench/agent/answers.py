@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from workbench.agent.citing import Piece
 from workbench.errors import ServiceError
 from workbench.evidence.run import Answer, Citation, Findings, counted
+from workbench.evidence.wording import as_text
 from workbench.models.chat import Chat
 from workbench.paths import resource
 from workbench.runtime.operations.asking import ask_model
@@ -73,7 +74,8 @@ def _quoted(pieces: Sequence[Piece], found: Findings, why: str) -> Answer:
         draft.text = f"{verified:,} of {counted(len(found.shown_records), 'record')} verified"
         draft.text += f". The first {_QUOTED_RECORDS}:\n" if verified > _QUOTED_RECORDS else ":\n"
     for piece in records[:_QUOTED_RECORDS]:
-        draft.text += f"• {piece.words}"
+        values = found.records[piece.citation.record or 0].values.values()
+        draft.text += "• " + ", ".join(as_text(value)[:200] for value in values if value is not None)
         draft.cite(piece.citation)
         draft.text += "\n"
     for piece in passages[:_QUOTED_PASSAGES]:

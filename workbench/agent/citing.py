@@ -5,20 +5,21 @@ import re
 from dataclasses import dataclass
 
 from workbench.evidence.ledger import SHOWN
-from workbench.evidence.page import Page
-from workbench.evidence.run import Citation, Findings, Span
+from workbench.evidence.run import Citation, Findings
 from workbench.library import ranking
 from workbench.store.texts import Texts
 
 _MAX_RECORDS = 25
 _MAX_SOURCES = 5
 _MAX_PASSAGES = 5
+_MARKUP = re.compile(r"```|^#{1,6} |^([=*-])\1{2,}$", re.MULTILINE)
+_EMPHASIS = re.compile(r"(?<![\w*])(\*\*?)([^\W\d][^*]*?[\w.])\1(?![\w*])")
 
 
 @dataclass(frozen=True, slots=True)
 class Piece:
     citation: Citation
-    about: str  # The source's title, and the heading above the passage.
+    about: str  # The source's title.
     words: str
 
 
@@ -45,31 +46,23 @@ def pieces(question: str, found: Findings, texts: Texts) -> list[Piece]:
     scored = [(asked.score(p.stems) * 0.9 ** numbers.index(n), n, p.span) for n, p in candidates]
     scored.sort(key=lambda entry: -entry[0])
     seen: set[str] = set()
-    for score, number, passage in scored:
+    for score, number, span in scored:
         source, page = found.sources[number], pages[number]
-        span = _without_heading(page, passage)
         quote = page.text[slice(*span)]
         if len(seen) == _MAX_PASSAGES or score < scored[0][0] / 2:
             break
         if (words := _reflowed(quote)) not in seen:
             seen.add(words)
-            heading = page.text[slice(*page.section_at(span[0]).heading)].partition("\n")[0].strip("# ")
             citation = Citation(
                 len(chosen) + 1, number, source.text, span, quote, source.title, None, source.snippet_only
             )
-            chosen.append(Piece(citation, heading or source.title, words))
+            chosen.append(Piece(citation, source.title, words))
     return chosen
 
 
 def _reflowed(quote: str) -> str:
     """A line for each paragraph, list item, table row and line of an interactive example."""
     lines: list[str] = []
-    for paragraph in re.split(r"\n\s*\n", quote.replace("```", "")):
+    for paragraph in re.split(r"\n\s*\n", _EMPHASIS.sub(r"\2", _MARKUP.sub("", quote))):
         lines += paragraph.split("\n") if ">>>" in paragraph else re.split(r"\n(?=\s*[-*|] )", paragraph)
     return "\n".join(" ".join(line.split()) for line in lines if line.strip())
-
-
-def _without_heading(page: Page, passage: Span) -> Span:
-    start, end = max(passage[0], page.section_at(passage[1] - 1).heading[1]), passage[1]
-    body = page.text[start:end]
-    return (end - len(body.lstrip()), end) if body.strip() else passage

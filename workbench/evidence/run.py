@@ -168,14 +168,15 @@ class Usage(Struct):
         for name in self.__struct_fields__:
             setattr(self, name, getattr(self, name) + getattr(other, name))
 
+    @property
+    def spent(self) -> str:
+        return (
+            f"{counted(self.searches, 'search', 'searches')} · {counted(self.fetches, 'fetch', 'fetches')} · "
+            f"{counted(self.model_calls, 'model call')} · {counted(self.tokens, 'token')}"
+        )
+
     def __str__(self) -> str:
-        spent = [
-            counted(self.searches, "search", "searches"),
-            counted(self.fetches, "fetch", "fetches"),
-            counted(self.model_calls, "model call"),
-            counted(self.tokens, "token"),
-        ]
-        return " · ".join(spent + ([f"{counted(self.cached_calls, 'stored call')} reused"] * bool(self.cached_calls)))
+        return self.spent + (f" · {self.cached_calls:,} reused" if self.cached_calls else "")
 
 
 def counted(number: int, one: str, many: str = "") -> str:

@@ -1,6 +1,5 @@
 """One collection's word index: BM25 over whole documents, with phrase, site and date filters."""
 
-import re
 import shutil
 import time
 from collections.abc import Iterable
@@ -26,7 +25,6 @@ _TITLE_BOOST = 1.5
 _SNIPPET_CHARACTERS = 240
 _WRITER_BYTES = 64 * 2**20
 _WRITER_WAIT_SECONDS = 60
-_JOINED_WORDS = re.compile(r"\w+(?:[-_:/.]\w+)*")
 
 
 def _schema() -> tantivy.Schema:
@@ -146,15 +144,8 @@ class WordIndex:
         """Any of the words. No text is syntax, but an identifier such as CVE-2024-3094 has to match whole."""
         if text.strip() in ("", "*"):
             return Query.all_query() if text.strip() else None
-        options = []
-
-        def set_aside(match: re.Match[str]) -> str:
-            if len(words.exact_words(match[0])) < 2 or not re.search(r"\d", match[0]) or not match[0].isascii():
-                return match[0]
-            options.append(self._phrase(match[0]))
-            return " "
-
-        rest = _JOINED_WORDS.sub(set_aside, text)
+        identifiers, rest = words.set_apart_identifiers(text)
+        options = [self._phrase(identifier) for identifier in identifiers]
         if not options or not all(map(words.is_filler, words.exact_words(rest))):
             options += [self._any_stem(rest, "body"), Query.boost_query(self._any_stem(rest, "title"), _TITLE_BOOST)]
         return Query.boolean_query([(Occur.Should, option) for option in options])

@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from workbench.evidence.page import Page
+from workbench.evidence.page import Page, Section
 from workbench.evidence.run import Span
 from workbench.library import words
 
@@ -17,6 +17,7 @@ METHOD = "words-1"  # Part of a stored ranking's key. Change it when scores chan
 _PASSAGE_CHARACTERS = 600
 _PARAGRAPH = re.compile(r"\S.*?(?=\n[ \t]*\n|\Z)", re.DOTALL)
 _PAIR_WEIGHT = 0.35
+_IDENTIFIER_WEIGHT = 3
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,10 +40,17 @@ def split(page: Page, size: int = _PASSAGE_CHARACTERS) -> list[Span]:
                 if len(spans) > opened and (only_heading or end - spans[-1][0] <= size):
                     start = spans.pop()[0]
                 spans.append((start, end))
-        # A heading with nothing under it but the next heading belongs with what follows.
-        if 0 < opened < len(spans) and spans[opened - 1][1] <= page.section_at(spans[opened - 1][1] - 1).heading[1]:
+        if 0 < opened < len(spans) and _introduces(page, spans[opened - 1], section, spans[opened][1], size):
             spans[opened - 1 : opened + 1] = [(spans[opened - 1][0], spans[opened][1])]
     return [(start, start + len(page.text[start:end].rstrip())) for start, end in spans]
+
+
+def _introduces(page: Page, earlier: Span, section: Section, end: int, size: int) -> bool:
+    """A bare heading, or a short opening of the section above, belongs with what follows."""
+    if earlier[1] <= page.section_at(earlier[1] - 1).heading[1]:
+        return True
+    above = page.section_at(earlier[0])
+    return above is section.parent and earlier[0] == above.heading[0] and end - earlier[0] <= size
 
 
 def _pieces(page: Page, paragraph: Span, size: int) -> Iterable[Span]:
@@ -72,14 +80,18 @@ class Question:
     """Scores text from 0 to 1: the share of the question that it holds, with rare words counting for more."""
 
     def __init__(self, text: str, among: Sequence[Passage]) -> None:
-        terms = [f" {stem} " for stem in dict.fromkeys(words.key_stems(text))]
+        identifiers, rest = words.set_apart_identifiers(text)
+        whole = [_spaced_stems(identifier) for identifier in identifiers]
+        terms = list(dict.fromkeys([*whole, *(f" {stem} " for stem in words.key_stems(rest))]))
         held = Counter(term for passage in among for term in terms if term in passage.stems)
         # A word that no passage has counts double: without it, these texts are probably about something else.
         self._weights = {t: math.log(1.5 + len(among) / (held[t] + 1)) * (1 if held[t] else 2) for t in terms}
+        for identifier in set(whole):
+            self._weights[identifier] *= _IDENTIFIER_WEIGHT
         # Pairs let "with statement" or "for loop" count, though half of each is filler.
         self._pairs = [
             f" {first} {second} "
-            for first, second in itertools.pairwise(words.stems(text))
+            for first, second in itertools.pairwise(words.stems(rest))
             if {f" {first} ", f" {second} "} & self._weights.keys() and first not in ("the", "a", "an")
         ]
 

@@ -1,12 +1,14 @@
 """How text is cut into words, for the index and for ranking alike."""
 
 import functools
+import re
 
 from tantivy import Filter, TextAnalyzer, TextAnalyzerBuilder, Tokenizer
 
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}"
 # A version is one word, and so is C++. In scripts without spaces each character is one, and words are phrases.
 _WORD = rf"\d+(?:\.\d+)*|[{_UNSPACED}]|[cCfF](?:\+\+|#)|[\p{{L}}\p{{M}}&&[^{_UNSPACED}]]+"
+_JOINED_WORDS = re.compile(r"\w+(?:[-_:/.]\w+)*")
 
 _FILLER = frozenset(
     """
@@ -40,3 +42,16 @@ def key_stems(text: str) -> list[str]:
     """The stems of a question's telling words, or of all its words if none is telling."""
     every = stems(text)
     return [stem for stem, word in zip(every, exact_words(text), strict=True) if not is_filler(word)] or every
+
+
+def set_apart_identifiers(text: str) -> tuple[list[str], str]:
+    """Those such as CVE-2024-3094, whose parts mean nothing apart, and the text without them."""
+    identifiers = []
+
+    def set_apart(match: re.Match[str]) -> str:
+        if match[0].isascii() and re.search(r"\d", match[0]) and len(exact_words(match[0])) > 1:
+            identifiers.append(match[0])
+            return " "
+        return match[0]
+
+    return identifiers, _JOINED_WORDS.sub(set_apart, text)

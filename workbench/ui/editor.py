@@ -70,6 +70,7 @@ class Editor(QPlainTextEdit):
         self.setWordWrapMode(QTextOption.WrapMode.WrapAtWordBoundaryOrAnywhere)
         self.setTabStopDistance(self.fontMetrics().horizontalAdvance(_INDENT))
         self.document().setDocumentMargin(8)
+        self._place_gutter()
         self.blockCountChanged.connect(self._place_gutter)
         self.updateRequest.connect(lambda *_: self._gutter.update())
         theme.changed.connect(self.repaint_marks)
@@ -146,12 +147,13 @@ class Editor(QPlainTextEdit):
     def _place_gutter(self) -> None:
         digits = max(2, len(str(self.blockCount())))
         width = self._gutter.fontMetrics().horizontalAdvance("0") * (digits + _COUNT_CHARACTERS) + 16
-        self.setViewportMargins(width, 0, 0, 0)
-        self._gutter.setGeometry(0, 0, width, self.height())
+        if width != self.viewportMargins().left():
+            self.setViewportMargins(width, 0, 0, 0)
+            self._gutter.setGeometry(0, 0, width, self.height())
 
     def resizeEvent(self, event: QResizeEvent) -> None:
+        self._gutter.resize(self._gutter.width(), self.height())
         super().resizeEvent(event)
-        self._place_gutter()
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         super().mouseReleaseEvent(event)

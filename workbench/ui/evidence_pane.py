@@ -16,13 +16,14 @@ class EvidencePane(QFrame):
     def __init__(self, commands: Commands, theme: Theme, actions: dict[str, QAction]) -> None:
         super().__init__()
         self.setObjectName("pane")
-        self._workspace, self._theme = commands.workspace, theme
+        self._workspace = commands.workspace
         self.graph = GraphView(self._workspace, theme)
         self.table = TablePane(commands, theme)
         self.reader = Reader(self._workspace, theme)
         self.fates = {fate: button("", "quiet") for fate in FATE_SIGNS}
         for fate, toggle in self.fates.items():
             toggle.setCheckable(True)
+            toggle.setProperty("fate", fate)
             toggle.setToolTip(f"Show only the {fate} sources")
             toggle.clicked.connect(lambda checked, fate=fate: self._show_only(fate if checked else None))
         self.splitter = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False, handleWidth=1)
@@ -32,9 +33,7 @@ class EvidencePane(QFrame):
         export = action_button(actions["export"], "Export")
         self.setLayout(column(header(label("Evidence", "heading"), *self.fates.values(), None, export), self.splitter))
         self._workspace.run_changed.connect(self._show_tally)
-        theme.changed.connect(self._colour_tally)
         self._show_tally()
-        self._colour_tally()
 
     def _show_only(self, chosen: str | None) -> None:
         for fate, toggle in self.fates.items():
@@ -48,7 +47,3 @@ class EvidencePane(QFrame):
             toggle.setVisible(bool(tally.get(fate) or (fate == "kept" and any(tally.values()))))
             if toggle.isChecked() and toggle.isHidden():
                 self._show_only(None)
-
-    def _colour_tally(self) -> None:
-        for fate, toggle in self.fates.items():
-            toggle.setStyleSheet(f"color: {self._theme[fate]}")

@@ -173,7 +173,7 @@ class GraphView(QAbstractScrollArea):
         painter.strokePath(loop, QPen(self._theme.colour(colour, 0.7), 1.3, Qt.PenStyle.DashLine))
 
     def _draw_step(self, painter: QPainter, node: Node) -> None:
-        theme, step, width = self._theme, node.step, self.graph.column_width - 8
+        theme, step, width = self._theme, node.step, self.graph.column_width - 4
         colour = {"show": "kept", "python": "muted"}.get(step.operation, "accent")
         painter.setPen(Qt.PenStyle.NoPen)
         painter.setBrush(theme.colour(colour))
@@ -183,9 +183,7 @@ class GraphView(QAbstractScrollArea):
         painter.setFont(small_font())
         amount = step_words.amount(step.passed, step.unit)
         if painter.fontMetrics().horizontalAdvance(amount) > width:
-            amount = (
-                f"{step_words.short(step.passed)} {step.unit[:3]}." if step.unit != "sources" else f"{step.passed:,}"
-            )
+            amount = f"{step_words.rounded(step.passed)} {step.unit}"
         for top, font, pen, words in (
             (0, bold, "ink", step.name + (" !" if step.notes else "")),
             (17, small_font(), "faint", f"line {step.line}" + (f" ×{step.calls:,}" if step.calls > 1 else "")),

@@ -1,7 +1,9 @@
 """The selected source: its fate, its path through the steps, and its text with the quote marked."""
 
+import re
+
 from PySide6.QtCore import QUrl
-from PySide6.QtGui import QDesktopServices, QTextCharFormat, QTextCursor
+from PySide6.QtGui import QDesktopServices, QFont, QSyntaxHighlighter, QTextCharFormat, QTextCursor, QTextDocument
 from PySide6.QtWidgets import QFrame, QPlainTextEdit, QTextEdit
 
 from workbench.app.views import SourceView
@@ -10,6 +12,23 @@ from workbench.ui.widgets import OneLine, button, column, escaped, frame, label,
 from workbench.ui.workspace import Workspace
 
 _CHECKS_LISTED = 4
+_STRUCTURE_MARKS = re.compile(r"#{1,6} |[`=*-]{3,}$")
+
+
+class _Structure(QSyntaxHighlighter):
+    """Headings stand out, and the marks that make them one step back."""
+
+    def __init__(self, document: QTextDocument, theme: Theme) -> None:
+        super().__init__(document)
+        self._theme = theme
+        theme.changed.connect(self.rehighlight)
+
+    def highlightBlock(self, text: str) -> None:
+        if marks := _STRUCTURE_MARKS.match(text):
+            bold = QTextCharFormat()
+            bold.setFontWeight(QFont.Weight.DemiBold)
+            self.setFormat(0, utf16_length(text), bold)
+            self.setFormat(0, marks.end(), self._theme.colour("faint"))
 
 
 class Reader(QFrame):
@@ -32,6 +51,7 @@ class Reader(QFrame):
         )
         self.text.setAccessibleName("Source text")
         self.text.document().setDocumentMargin(12)
+        self._structure = _Structure(self.text.document(), theme)
         self.setLayout(column(self._header, self.text))
         workspace.source_changed.connect(self._show)
         theme.changed.connect(self._show)

@@ -14,8 +14,12 @@ def amount(number: int, unit: str) -> str:
     return f"{number:,} {_SINGULAR[unit] if number == 1 else unit}"
 
 
+def rounded(number: int) -> str:
+    return str(number) if number < 1000 else f"{number / 1000:.{int(number < 9950)}f}k"
+
+
 def short(number: int) -> str:
-    return f"{number:,}" if number < 100_000 else f"{number // 1000:,}k"
+    return f"{number:,}" if number < 100_000 else rounded(number)
 
 
 def describe(step: StepView) -> str:

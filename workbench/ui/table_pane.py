@@ -24,7 +24,7 @@ class TablePane(QFrame):
         self._engine, self._workspace = commands.engine, commands.workspace
         self._fate: str | None = None
         self._following = False
-        self._turn_opened: int | None = None
+        self._opened_on: object = None
         self._scrolled_to = 0
         self._sized_for: object = None
 
@@ -54,7 +54,7 @@ class TablePane(QFrame):
         self._header.setSortIndicatorShown(True)
         self._header.setSortIndicatorClearable(True)
         self._header.setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
-        bar = frame("header", row(self.tabs, None, self.narrowing, self.words, margins=(14, 0)))
+        bar = frame("paneHeader", row(self.tabs, None, self.narrowing, self.words, margins=(14, 0)))
         self.setLayout(column(bar, view))
 
         self.tabs.currentChanged.connect(self._change_kind)
@@ -92,9 +92,9 @@ class TablePane(QFrame):
             self.tabs.setTabText(index, f"{kind.title()}  {run.sizes[kind]:,}" if run else kind.title())
         if run and run.status != "running":
             # A turn opens on its records, if it has any. A rerun leaves the tab as the user has it.
-            if run.turn != self._turn_opened or not run.sizes[KINDS[self.tabs.currentIndex()]]:
+            if (run.turn, bool(run.shown_records)) != self._opened_on or not run.sizes[KINDS[self.tabs.currentIndex()]]:
                 self.tabs.setCurrentIndex(1 if run.shown_records else 0)
-            self._turn_opened = run.turn
+            self._opened_on = run.turn, bool(run.shown_records)
         self._label_narrowing()
         self._load()
 
@@ -158,7 +158,7 @@ class TablePane(QFrame):
 
     def _size_columns(self) -> None:
         """Only when the columns or the room change, so that widths the user dragged stay."""
-        columns, room = self.model.columns, self.view.width() - 12
+        columns, room = self.model.columns, self.view.width() - 22
         if self._sized_for == (columns, room, bool(self.model.rowCount())):
             return
         self._sized_for = (columns, room, bool(self.model.rowCount()))
@@ -171,7 +171,7 @@ class TablePane(QFrame):
         ]
         if self.model.query.kind == "sources" and columns:
             shared = room - _FIXED_WIDTHS["Fate"] - _FIXED_WIDTHS["Line"]
-            widths[1:3], widths[4] = [int(shared * 0.56), int(shared * 0.44)], 340
+            widths[1:3], widths[4] = [int(shared * 0.58), int(shared * 0.42)], 340
         elif columns and sum(widths) < room:
             widths[-2] += room - sum(widths)
         for number, width in enumerate(widths):

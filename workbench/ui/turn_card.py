@@ -7,7 +7,7 @@ from PySide6.QtGui import QMouseEvent
 from PySide6.QtWidgets import QWidget
 
 from workbench.app.views import Pick, TurnView
-from workbench.evidence.run import Answer
+from workbench.evidence.run import Answer, Citation
 from workbench.evidence.wording import no_evidence, tally_line
 from workbench.ui.commands import Commands
 from workbench.ui.theme import Theme, small_font
@@ -62,7 +62,7 @@ class TurnCard(QWidget):
             answer.label if answer else no_evidence(turn.status, turn.tally) if turn.status else "",
             f"Pipeline: {turn.credit[:1].lower()}{turn.credit[1:]}." if turn.has_code else "",
             tally_line(turn.tally) if any(turn.tally.values()) else "",
-            str(turn.usage or ""),
+            f"In all: {turn.usage.spent}" if turn.usage else "",
         ]
         for widget, text in (
             (self.status, f"{job.status}…" if job and working_on_it else idle),
@@ -77,8 +77,8 @@ class TurnCard(QWidget):
         can_write = bool(workspace.overview.model and answer and not answer.model)
         self._write.setVisible(not job and current and can_write)
 
-    def _link(self, number: int, text: str) -> str:
-        return f'<a href="{number}" style="text-decoration: none; color: {self._theme["accent"]}">{escaped(text)}</a>'
+    def _link(self, number: int) -> str:
+        return f'<a href="{number}" style="text-decoration: none; color: {self._theme["accent"]}">[{number}]</a>'
 
     def _answer_markup(self, answer: Answer, lit: list[int]) -> str:
         parts, pieces = answer.parts(), []
@@ -90,14 +90,17 @@ class TurnCard(QWidget):
                 pieces.append(f'{escaped(lead)}<span style="background: {self._theme["mark"]}">{escaped(cited)}</span>')
             else:
                 pieces.append(escaped(words))
-            pieces.append(self._link(number, f"[{number}]") if number else "")
+            pieces.append(self._link(number) if number else "")
         return f'<div style="line-height: 122%">{"".join(pieces)}</div>'
 
     def _citation_markup(self, answer: Answer) -> str:
-        return "<br>".join(
-            self._link(c.number, f"[{c.number}] {c.title[:46]}{'…' * (len(c.title) > 46)}")
-            + (" (only a search snippet)" if c.snippet_only else "")
-            for c in answer.citations
+        by_source: dict[int, list[Citation]] = {}
+        for citation in answer.citations:
+            by_source.setdefault(citation.source, []).append(citation)
+        return "".join(
+            f"<div style='margin-bottom: 3px'>{' '.join(self._link(c.number) for c in cited)} "
+            f"{escaped(cited[0].title[:120])}{' (only a search snippet)' * cited[0].snippet_only}</div>"
+            for cited in by_source.values()
         )
 
     def _open_citation(self, number: str) -> None:

@@ -122,6 +122,6 @@ def frame(name: str, layout: QBoxLayout) -> QFrame:
 
 
 def header(*parts: QWidget | None) -> QFrame:
-    made = frame("header", row(*parts, margins=(14, 0)))
+    made = frame("paneHeader", row(*parts, margins=(14, 0)))
     made.setFixedHeight(HEADER_HEIGHT)
     return made
