@@ -67,6 +67,11 @@ def _sentence(error: BaseException, names: Iterable[str]) -> str:
             return plain + (did_you_mean(name, names, 0.75) or f" Define {name} above this line.")
         case AttributeError(name=str(name)) if error.obj is not None:
             return plain + did_you_mean(name, (a for a in dir(error.obj) if not a.startswith("_")))
+        case ModuleNotFoundError(name="requests" | "httpx" | "bs4" | "aiohttp"):
+            return (
+                f"There is no module '{error.name}' in the sandbox, and no network. "
+                "Find pages with hits = search(question), and end with show(hits)."
+            )
         case ModuleNotFoundError():
             return (
                 f"There is no module '{error.name}' in the sandbox. Only the standard library can be imported; "

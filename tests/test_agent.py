@@ -115,6 +115,16 @@ def test_an_answer_that_cites_nothing_gives_way_to_quotes(birds, model):
     assert birds.research().write_answer(run.run).answer.text == ANSWER
 
 
+def test_an_uncited_sentence_is_linked_only_to_a_quote_with_its_words_and_figures(birds, model):
+    model.replies = [FENCED, "The swift sleeps in flight. The swift has a wingspan of 44 cm. It nests in old barns."]
+    run = birds.ask("How does the swift sleep?")
+    assert run.json["answer"] == (
+        "The swift sleeps in flight. [1] The swift has a wingspan of 44 cm. [no source] "
+        "It nests in old barns. [no source]"
+    )
+    assert "cited nothing" in run.json["answer_label"]
+
+
 def test_a_rerun_spends_no_tokens_on_the_answer(birds, model):
     model.replies = [FENCED, ANSWER]
     birds.ask("How does it sleep?")

@@ -20,7 +20,7 @@ pytestmark = pytest.mark.skipif(
 def real_model(monkeypatch):
     with socket.create_server(("127.0.0.1", 0)) as listener:
         port = listener.getsockname()[1]
-    options = f"--host 127.0.0.1 --port {port} --ctx-size 4096 --parallel 1 --n-predict 200 --no-mmap --log-disable"
+    options = f"--host 127.0.0.1 --port {port} -c 4096 --parallel 1 -n 200 --flash-attn off --log-disable"
     with subprocess.Popen(["llama-server", "--model", WEIGHTS, *options.split()]) as server:
         try:
             for _ in range(600):

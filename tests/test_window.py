@@ -200,6 +200,17 @@ def test_an_error_shows_at_its_line_and_the_app_goes_on(app, birds):
     assert (app.editor.failed_line, app.parts.code.output.toPlainText()) == (None, "<b>fine</b>")
 
 
+def test_a_syntax_error_leaves_the_evidence_and_the_answer_in_view(app, birds):
+    app.open().ask("Which bird hunts at night?")
+    app.settle()
+    answer, tally = app.card.answer.text(), app.workspace.run.tally
+    app.run("\n\n(" + app.editor.code())
+    assert "SyntaxError" in app.parts.code.problem.text()
+    assert app.editor.failed_line is not None
+    assert (app.card.answer.text(), app.workspace.run.tally) == (answer, tally)
+    app.click_cell("Source", "Barn owl")
+
+
 def test_closed_and_opened_all_is_as_it_was(app, birds):
     app.open().ask("Which bird hunts at night?")
     app.settle()

@@ -9,6 +9,7 @@ from workbench.agent.citing import Piece
 from workbench.errors import ServiceError
 from workbench.evidence.run import Answer, Citation, Findings, counted
 from workbench.evidence.wording import as_text
+from workbench.library import words
 from workbench.models.chat import Chat
 from workbench.paths import resource
 from workbench.runtime.operations.asking import ask_model
@@ -16,6 +17,8 @@ from workbench.runtime.stopping import Stopped
 from workbench.runtime.stored_calls import Call, Failed, StoredCalls, key_of
 
 _EXAMPLE_ROLES = ("system", "user", "assistant")
+_SHARED_WORDS = 0.75
+_SENTENCE = re.compile(r"\S.*?(?:[.!?](?=\s+[A-Z]|\s*$)|$)", re.MULTILINE)
 _QUOTED_PASSAGES = 3
 _QUOTED_RECORDS = 8
 _CODE_OR_MARKER = re.compile(r"```.*?```|`[^`\n]*`|(?P<space> ?)\[(?P<numbers>\d{1,3}(?:\s*[,;–-]\s*\d{1,3})*)\]", re.S)
@@ -59,7 +62,7 @@ def answer(
         return _quoted(pieces, found, "The model's answer was stopped.")
     if isinstance(reply, Failed):
         return _quoted(pieces, found, f"No answer was written: {reply.problem.rstrip('.')}.")
-    if written := _written(reply, pieces, chat.model):
+    if written := _written(reply, pieces, chat.model) or _matched(reply, pieces, chat.model):
         return written
     calls.forget(call.key)  # So that asking for the answer again asks the model again.
     return _quoted(pieces, found, f"The answer from {chat.model} cited no source.")
@@ -116,3 +119,21 @@ def _written(reply: str, pieces: Sequence[Piece], model: str) -> Answer | None:
             draft.text += " [no such source]"
     draft.text += reply[position:]
     return draft.answer(f"Written by {model} from the evidence.", model) if draft.citations else None
+
+
+def _matched(reply: str, pieces: Sequence[Piece], model: str) -> Answer | None:
+    """Small models leave the numbers out. A sentence then cites the quote with its figures and most of its words."""
+    stems_of = [set(words.stems(f"{piece.about} {piece.words}")) for piece in pieces]
+    draft, position = _Draft(), 0
+    for sentence in _SENTENCE.finditer(reply):
+        said = set(words.key_stems(sentence[0]))
+        figures = {stem for stem in said if stem[0].isdigit()}
+        shares = [len(said & stems) / max(len(said), 1) if figures <= stems else 0 for stems in stems_of]
+        draft.text += reply[position : sentence.end()]
+        position = sentence.end()
+        if max(shares) >= _SHARED_WORDS:
+            draft.cite(pieces[shares.index(max(shares))].citation)
+        elif len(said) > 2:
+            draft.text += " [no source]"
+    label = f"Written by {model}, which cited nothing. Each sentence is linked to a quote that shares its words."
+    return draft.answer(label, model) if draft.citations else None

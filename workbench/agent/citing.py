@@ -12,6 +12,7 @@ from workbench.store.texts import Texts
 _MAX_RECORDS = 25
 _MAX_SOURCES = 5
 _MAX_PASSAGES = 5
+_WEAKEST_SHARE = 0.4  # Of the best passage's score.
 _MARKUP = re.compile(r"```|^#{1,6} |^([=*-])\1{2,}$", re.MULTILINE)
 _EMPHASIS = re.compile(r"(?<![\w*])(\*\*?)([^\W\d][^*]*?[\w.])\1(?![\w*])")
 
@@ -49,7 +50,7 @@ def pieces(question: str, found: Findings, texts: Texts) -> list[Piece]:
     for score, number, span in scored:
         source, page = found.sources[number], pages[number]
         quote = page.text[slice(*span)]
-        if len(seen) == _MAX_PASSAGES or score < scored[0][0] / 2:
+        if len(seen) == _MAX_PASSAGES or score < scored[0][0] * _WEAKEST_SHARE:
             break
         if (words := _reflowed(quote)) not in seen:
             seen.add(words)

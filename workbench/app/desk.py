@@ -67,7 +67,8 @@ class Desk:
     def session(self, session: str) -> views.SessionView:
         stored = self._store.sessions.get(session)
         current = self._running.get(session) or (self._run(stored.current_run) if stored.current_run else None)
-        return viewing.session_view(self._store, stored, current)
+        view = self._view(current) if current else None
+        return viewing.session_view(self._store, stored, view, self._run(view.id) if view else None)
 
     def save_draft(self, session: str | None, prompt: str | None, code: str | None) -> None:
         """With no session, the prompt was typed before the last one had loaded, and is added to its draft."""
@@ -221,7 +222,7 @@ class Desk:
         def on_run(run: Run) -> None:
             self._running[session] = run
             self._remember(run)
-            self._tell(views.RunChanged(session, viewing.run_view(self._store, run)))
+            self._tell(views.RunChanged(session, self._view(run)))
 
         try:
             yield Research(
@@ -236,6 +237,12 @@ class Desk:
         finally:
             self._running.pop(session, None)
             self._stops.pop(session, None)
+
+    def _view(self, run: Run) -> views.RunView:
+        view = viewing.run_view(self._store, run)
+        if run.error and not run.findings.steps and (earlier := self._store.runs.latest_with_steps(run.turn)):
+            return viewing.over_earlier_evidence(view, viewing.run_view(self._store, self._run(earlier)))
+        return view
 
     def _keep_draft(self, session: str) -> None:
         if (code := self._store.sessions.get(session).draft_code).strip():

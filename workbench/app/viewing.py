@@ -1,5 +1,7 @@
 """Makes the views of sessions, runs and sources."""
 
+from msgspec.structs import replace
+
 from workbench.app.views import Mark, Pick, RunView, SessionView, SourceView, StepView, TurnView
 from workbench.evidence.run import Citation, Evidence, Fate, Run, Span, Step, count, fate_name, unpack
 from workbench.evidence.wording import as_text
@@ -46,6 +48,12 @@ def run_view(store: Store, run: Run) -> RunView:
     )
 
 
+def over_earlier_evidence(failed: RunView, earlier: RunView) -> RunView:
+    """A typing mistake should not clear the graph, the table and the answer."""
+    outcome = {name: getattr(failed, name) for name in ("status", "error", "output", "seconds", "usage", "credit")}
+    return replace(earlier, failed_code=failed.code, **outcome)
+
+
 def _step_view(number: int, step: Step) -> StepView:
     reasons = sorted(((reason, count(sources)) for reason, sources in step.lost.items()), key=lambda pair: -pair[1])
     lost = dict(reasons[:_MAX_REASONS])
@@ -57,7 +65,7 @@ def _step_view(number: int, step: Step) -> StepView:
     )  # fmt: skip
 
 
-def session_view(store: Store, session: Session, current: Run | None) -> SessionView:
+def session_view(store: Store, session: Session, view: RunView | None, evidence: Run | None) -> SessionView:
     latest, usage = store.runs.latest_by_turn(session.id), store.runs.usage_by_turn(session.id)
     turns = []
     for turn in store.sessions.turns(session.id)[-_MAX_TURNS:]:
@@ -65,6 +73,8 @@ def session_view(store: Store, session: Session, current: Run | None) -> Session
             turns.append(TurnView(turn.id, turn.prompt))
             continue
         version = store.sessions.version(run.version)
+        if view and evidence and view.failed_code is not None and view.turn == turn.id:
+            run = replace(run, id=evidence.id, answer=evidence.answer, tally=view.tally)
         turns.append(
             TurnView(
                 turn.id, turn.prompt, run.id, bool(version.code), run.status, run.error, run.answer,
@@ -80,7 +90,7 @@ def session_view(store: Store, session: Session, current: Run | None) -> Session
         collections=session.collections,
         files={name: sizes[content] for name, content in sorted(session.files.items())},
         turns=turns,
-        run=run_view(store, current) if current else None,
+        run=view,
     )
 
 

@@ -45,6 +45,7 @@ class RunView(Struct, frozen=True):
     steps: list[StepView]
     sizes: dict[TableKind, int]
     shown_records: int
+    failed_code: str | None = None  # Set when this evidence stands in for a later run that failed before any step.
 
 
 class TurnView(Struct, frozen=True):

@@ -17,7 +17,7 @@ METHOD = "words-1"  # Part of a stored ranking's key. Change it when scores chan
 _PASSAGE_CHARACTERS = 600
 _PARAGRAPH = re.compile(r"\S.*?(?=\n[ \t]*\n|\Z)", re.DOTALL)
 _PAIR_WEIGHT = 0.35
-_IDENTIFIER_WEIGHT = 3
+_IDENTIFIER_WEIGHT = 2  # Against all of a question's other words together.
 
 
 @dataclass(frozen=True, slots=True)
@@ -86,14 +86,15 @@ class Question:
         held = Counter(term for passage in among for term in terms if term in passage.stems)
         # A word that no passage has counts double: without it, these texts are probably about something else.
         self._weights = {t: math.log(1.5 + len(among) / (held[t] + 1)) * (1 if held[t] else 2) for t in terms}
-        for identifier in set(whole):
-            self._weights[identifier] *= _IDENTIFIER_WEIGHT
+        others = sum(weight for term, weight in self._weights.items() if term not in whole)
+        for identifier in whole:
+            self._weights[identifier] = max(self._weights[identifier], _IDENTIFIER_WEIGHT * others / len(whole))
         # Pairs let "with statement" or "for loop" count, though half of each is filler.
         self._pairs = [
             f" {first} {second} "
             for first, second in itertools.pairwise(words.stems(rest))
             if {f" {first} ", f" {second} "} & self._weights.keys() and first not in ("the", "a", "an")
-        ]
+        ] + whole
 
     def score(self, stems: str) -> float:
         if not self._weights:

@@ -139,6 +139,11 @@ class Runs:
         with self._database.reading() as connection:
             return connection.execute(select(runs.c.turn).where(runs.c.id == run)).scalar_one()
 
+    def latest_with_steps(self, turn: int) -> str | None:
+        query = select(runs.c.id).join(steps).where(runs.c.turn == turn).order_by(runs.c.number.desc()).limit(1)
+        with self._database.reading() as connection:
+            return connection.scalar(query)
+
     def latest_by_turn(self, session: str) -> dict[int, RunSummary]:
         latest = select(func.max(runs.c.number)).join(turns).where(turns.c.session == session).group_by(runs.c.turn)
         with self._database.reading() as connection:

@@ -118,8 +118,9 @@ class CodePane(QFrame):
         else:
             self.cost.say("")
         self._place_marks()
-        if run and run.error and run.error.line and not self._streaming:
-            self._go_to_line(run.error.line)
+        failed = self.editor.failed_line
+        if failed and not self._streaming and failed != self.editor.textCursor().blockNumber() + 1:
+            self.editor.go_to_line(failed)
 
     def _place_marks(self) -> None:
         workspace, editor = self._workspace, self.editor
@@ -132,9 +133,14 @@ class CodePane(QFrame):
                 by_line.setdefault(self._lines[step.line], []).append(step)
         editor.marks = {line: _mark(steps) for line, steps in by_line.items()}
         editor.marks_are_stale = edited
-        editor.failed_line = self._lines.get(run.error.line or 0) if run and run.error else None
+        editor.failed_line = None
+        if run and run.error and self._lines:
+            lines = self._lines if run.failed_code is None else line_map(run.failed_code, workspace.code)
+            editor.failed_line = lines.get(run.error.line or 0)
         if job and job.asking:
             self.credit.say(f"{job.status}…")
+        elif run and run.failed_code is not None:
+            self.credit.say("The evidence is from an earlier run")
         else:
             self.credit.say("Edited since the last run" if edited else run.credit if run else "")
         self._light_lines()

@@ -39,7 +39,6 @@ class _DockList(QListWidget):
         if not self.count():
             item = QListWidgetItem(text, self)
             item.setFlags(Qt.ItemFlag.NoItemFlags)
-            item.setForeground(self.palette().placeholderText())
 
     def _on_choice(self, action: Callable[[str], object]) -> None:
         def choose(item: QListWidgetItem | None) -> None:

@@ -9,6 +9,7 @@ from workbench.ui.commands import Commands
 from workbench.ui.theme import Theme, small_font
 from workbench.ui.widgets import button, column, label, row
 
+_WIDTH = 580
 _ABOUT_MODELS = (
     "Any OpenAI-compatible server works: llama-server, Ollama, vLLM, LM Studio or a hosted service. It is sent your "
     "questions, your code, and the passages that it is asked to read. With no model, nothing is contacted."
@@ -70,9 +71,11 @@ class SettingsDialog(QDialog):
         self.save.setDefault(True)
         layout = column(margins=(20, 18), gap=16)
         layout.addLayout(form)
+        layout.addStretch()
         layout.addLayout(row(None, button("Cancel", on_click=self.reject), self.save))
         self.setLayout(layout)
-        self.setMinimumWidth(580)
+        self.setMinimumWidth(_WIDTH)
+        self.resize(_WIDTH, layout.totalHeightForWidth(_WIDTH))
 
     def done(self, result: int) -> None:
         self._open = False
@@ -94,14 +97,12 @@ class SettingsDialog(QDialog):
         return settings, self.key.text().strip() or ("" if self._forget_key else None)
 
     async def _try_model(self) -> None:
-        self.test.setEnabled(False)
         self.verdict.setStyleSheet("")
         self.verdict.setText("Asking the model…")
         worked, detail = await self._commands.engine.call("try_model", *self._entered())
         if self._open:
             self.verdict.setText(f"{'✓' if worked else '✕'} {detail}")
             self.verdict.setStyleSheet(f"color: {self._theme['kept' if worked else 'failed']}")
-            self.test.setEnabled(True)
 
     async def _save(self) -> None:
         commands = self._commands

@@ -14,7 +14,7 @@ from workbench.ui.theme import Theme, small_font
 from workbench.ui.widgets import button, column, escaped, label, restyle, row
 from workbench.ui.workspace import Selection
 
-_LAST_SENTENCE = re.compile(r"(?s)(.*(?:\n|[.!?]\s+(?=[A-Z])))?(.*)")
+_LAST_SENTENCE = re.compile(r"(?s)(.*(?:\n|[.!?\]]\s+(?=[A-Z])))?(.*)")
 _PROMPT_CHARACTERS = 1500
 
 
@@ -62,7 +62,7 @@ class TurnCard(QWidget):
             answer.label if answer else no_evidence(turn.status, turn.tally) if turn.status else "",
             f"Pipeline: {turn.credit[:1].lower()}{turn.credit[1:]}." if turn.has_code else "",
             tally_line(turn.tally) if any(turn.tally.values()) else "",
-            f"In all: {turn.usage.spent}" if turn.usage else "",
+            turn.usage.spent if turn.usage else "",
         ]
         for widget, text in (
             (self.status, f"{job.status}…" if job and working_on_it else idle),
@@ -73,7 +73,7 @@ class TurnCard(QWidget):
         ):
             widget.setText(text)
             widget.setVisible(bool(text))
-        self._again.setVisible(not job and bool(turn.prompt) and turn.status != "ok")
+        self._again.setVisible(not job and bool(turn.prompt) and turn.status != "ok" and not answer)
         can_write = bool(workspace.overview.model and answer and not answer.model)
         self._write.setVisible(not job and current and can_write)
 
