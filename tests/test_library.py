@@ -45,6 +45,10 @@ def test_text_reads_the_same_however_it_was_saved(encoding, line_end):
     assert (reading.text, reading.title) == (NOTE.strip(), "Café notes")
 
 
+def test_a_saved_terminal_log_loses_its_colour_codes():
+    assert read_document(b"\x1b[1;32mPASSED\x1b[0m in 2 s").text == "PASSED in 2 s"
+
+
 def test_html_keeps_headings_lists_and_rows_and_loses_menus():
     reading = read_document(b"""<!DOCTYPE html><title>A &amp; B</title><meta name=date content="4 May 2023">
         <nav>Menu</nav><script>run()</script><h2>Fixes <a href="#f">#</a></h2>

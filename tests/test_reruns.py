@@ -88,6 +88,14 @@ def test_files_last_from_turn_to_turn_and_a_rerun_starts_from_the_turns_own(bird
     assert birds.printed("print(open('log.txt').read())") == "xx"
 
 
+def test_rerunning_an_earlier_turn_keeps_the_files_of_later_ones(birds):
+    first = birds.run("open('one', 'w').close()")
+    birds.run("open('two', 'w').close()")
+    birds.workbench.store.sessions.change(birds.session, current_run=first.run.id)
+    assert birds.rerun("import os; print(os.listdir())").stdout == "[]\n"
+    assert birds.printed("import os; print(sorted(os.listdir()))") == "['one', 'two']"
+
+
 def test_a_failed_run_does_not_spoil_a_file(birds, tmp_path):
     (tmp_path / "data.txt").write_text("precious")
     birds.workbench.attach(birds.session, [tmp_path / "data.txt"])

@@ -1,11 +1,14 @@
 import contextlib
 import sqlite3
+from pathlib import Path
 
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
-from researcher import WINGSPANS
+from researcher import WINGSPANS, Researcher
 
+from workbench.app.research import Research
+from workbench.app.workbench import Workbench
 from workbench.errors import WorkbenchError
 from workbench.store import tables
 from workbench.store.store import Store
@@ -23,6 +26,22 @@ def test_a_run_opens_whole_from_another_connection(birds, home):
     run = birds.rerun(WINGSPANS + "show(rows.verify('{bird} {span}').top(2), 3**200, {'x': float('nan')})").run
     assert run.answer
     assert Store(home).runs.load(run.id) == run
+
+
+@pytest.mark.parametrize("dump", sorted(Path(__file__).with_name("stored").glob("*.sql")), ids=lambda path: path.stem)
+def test_a_database_of_each_revision_opens_whole_and_reruns_for_free(home, dump):
+    home.mkdir()
+    with contextlib.closing(sqlite3.connect(home / "workbench.sqlite")) as connection:
+        connection.executescript(dump.read_text())
+    with contextlib.closing(Workbench(home, keep_spare=False)) as workbench:
+        session = workbench.store.sessions.find("How wide is the barn owl?")
+        stored = workbench.store.runs.load(session.current_run)
+        assert (session.draft_prompt, list(session.files), workbench.settings.time_limit) == ("unsent", ["n.txt"], 45)
+        assert stored.findings.tally() == {"kept": 1, "dropped": 1, "merged": 1}
+        assert stored.answer.citations[0].quote == "Barn owl"
+        again = Research(workbench, session.id).rerun(stored.code)
+        assert (again.findings.records, again.usage.searches) == (stored.findings.records, 0)
+        assert Researcher(workbench).run("show(search('swift'))").kept == ["swift"]
 
 
 def test_every_version_of_the_code_is_kept_once(birds):

@@ -99,11 +99,16 @@ def _save(store: Store, run: Run, before: Session, holds_private_text: bool) -> 
     store.runs.save(run)
     now = store.sessions.get(run.session)
     attached = {name: content for name, content in now.files.items() if before.files.get(name) != content}
+    if run.status != "ok":  # It may have left a file half written, so it only adds new ones.
+        files = run.files | now.files
+    elif run.turn != store.sessions.turns(run.session)[-1].id:  # What later turns made has to stay.
+        files = now.files | {name: run.files[name] for name in run.written_files}
+    else:
+        files = run.files | attached
     store.sessions.change(
         run.session,
         current_run=run.id,
-        # A run that broke off may have left a file half written, so it only adds new ones.
-        files=_without_clashes(run.files | (attached if run.status == "ok" else now.files)),
+        files=_without_clashes(files),
         holds_private_text=holds_private_text or now.holds_private_text,
         **({"draft_code": run.code} if now.draft_code == before.draft_code else {}),
     )

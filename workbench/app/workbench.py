@@ -121,6 +121,8 @@ class Workbench:
         store = self.store
         attached = dict(zip(contents, store.blobs.put(contents.values()), strict=True))
         store.sessions.change(session.id, files=session.files | attached, holds_private_text=True)
-        if session.current_run:  # So that a rerun sees them too.
-            turn = store.sessions.turn(store.runs.turn_of(session.current_run))
-            store.sessions.set_starting_files(turn.id, turn.starting_files | attached)
+        turns = store.sessions.turns(session.id)
+        current = store.runs.turn_of(session.current_run) if session.current_run else None
+        for turn in turns:  # So that a rerun sees them too.
+            if turn.id in (current, turns[-1].id):
+                store.sessions.set_starting_files(turn.id, turn.starting_files | attached)

@@ -14,11 +14,12 @@ _MARKS = (
 )
 _META_CHARSET = re.compile(rb"<meta[^>]+charset=[\"']?([\w-]+)", re.IGNORECASE)
 _CONTROLS = re.compile("[\x00-\x08\x0e-\x1f\x7f\ufeff]")
+_TERMINAL_COLOURS = re.compile(r"\x1b\[[\d;]*[mK]")
 _NOT_TEXT = "it is not text, Markdown, HTML or a web archive"
 
 
 def decode(data: bytes, declared: str | None = None) -> str:
-    text = _characters(data, declared)
+    text = _TERMINAL_COLOURS.sub("", _characters(data, declared))
     if len(_CONTROLS.findall(text, 0, 4000)) > max(2, min(len(text), 4000) // 50):
         raise Unreadable(_NOT_TEXT)
     return _CONTROLS.sub("", re.sub(r"\r+\n|\r", "\n", text))
