@@ -5,6 +5,9 @@ import errno
 import sys
 import traceback
 from collections.abc import Iterable
+from typing import get_args
+
+from sandbox_runner.messages import Operation
 
 FILENAME = "pipeline.py"
 
@@ -65,6 +68,8 @@ def _sentence(error: BaseException, names: Iterable[str]) -> str:
             if name in sys.stdlib_module_names:
                 return f"{plain} Add `import {name}` at the top."
             return plain + (did_you_mean(name, names, 0.75) or f" Define {name} above this line.")
+        case AttributeError(name=str(name), obj=list()) if name in get_args(Operation):
+            return f"{plain} Wrap a plain list first: Sources(a_list) or Records(a_list)."
         case AttributeError(name=str(name)) if error.obj is not None:
             return plain + did_you_mean(name, (a for a in dir(error.obj) if not a.startswith("_")))
         case ModuleNotFoundError(name="requests" | "httpx" | "bs4" | "aiohttp"):

@@ -130,6 +130,22 @@ def test_a_claim_binds_a_value_to_its_own_entry_and_not_a_neighbours(notice, fix
     assert record_of(NOTICES, {"id": notice, "fix": fix}, "{id} is fixed in {fix}").verified is bound
 
 
+@pytest.mark.parametrize(
+    ("text", "fix", "bound"),
+    [
+        ("Kiln 1.0 through 1.4", "1.4", False),
+        ("Kiln 1.0 through 1.4", "1.0", False),
+        ("Kiln 1.0 to and including 1.4", "1.4", False),
+        ("Kiln 1.4 and earlier", "1.4", False),
+        ("Kiln 1.0 before 1.5", "1.0", False),
+        ("Kiln 1.0 before 1.5", "1.5", True),
+        ("Move to 1.5 or later", "1.5", True),
+    ],
+)
+def test_a_version_inside_an_affected_range_is_not_the_fix(text, fix, bound):
+    assert record_of(f"# K-7\n\n{text}", {"id": "K-7", "fix": fix}, "{id} is fixed in {fix}").verified is bound
+
+
 def test_a_table_row_binds_its_own_cells():
     assert record_of(NOTICES, {"id": "K-60", "part": "door"}, "{id} is in the {part}").verified
     assert not record_of(NOTICES, {"id": "K-60", "part": "shelf"}, "{id} is in the {part}").verified

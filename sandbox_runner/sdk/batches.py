@@ -117,6 +117,8 @@ class Batch(Generic[Item]):
         return self._open(iterated=False)[index]
 
     def __add__(self, other: Iterable[Item]) -> Self:
+        if isinstance(other, Batch) and other._kind != self._kind:
+            raise PipelineError("Sources and Records cannot be added together. Pass both to show() instead.")
         right = other if isinstance(other, type(self)) else type(self)(other)
         out = link.new_batch()
         link.tell(messages.Added(link.line(), self._id, right._id, out))

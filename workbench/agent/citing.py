@@ -12,7 +12,7 @@ from workbench.store.texts import Texts
 _MAX_RECORDS = 25
 _MAX_SOURCES = 5
 _MAX_PASSAGES = 5
-_WEAKEST_SHARE = 0.4  # Of the best passage's score.
+_WEAKEST_SHARE = 0.25  # Of the best passage's score.
 _MARKUP = re.compile(r"```|^#{1,6} |^([=*-])\1{2,}$", re.MULTILINE)
 _EMPHASIS = re.compile(r"(?<![\w*])(\*\*?)([^\W\d][^*]*?[\w.])\1(?![\w*])")
 

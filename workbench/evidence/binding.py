@@ -8,6 +8,14 @@ from workbench.evidence.page import Page, Section
 from workbench.evidence.run import Span
 
 _LABEL = re.compile(r"[\s*+•|-]*([^\W\d][\w -]{0,30}?) *[:|] ")
+_REMEDY_CUES = ("fix", "patch", "resolv", "correct", "repair")
+# A version that a range includes has the fault. The one that a range stops before does not.
+_ENDS_A_RANGE = re.compile(
+    r"(?:through|thru|up to|including|<=|≤|\d (?:to|-)|introduced in|since|from) *(?:version |v)?$"
+)
+_STARTS_A_RANGE = re.compile(
+    r" *(?:(?:through|thru|before|until|up to)\b|to (?:and|v?\d)|(?:and|or) (?:earlier|below|prior|older))"
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,6 +62,8 @@ def binds(subject: Mention, value: Mention, cue: str, *, subject_in_title: bool)
     cued = value.words in _cued(value, value.unit, cue)
     if cue and not cued and any(_cued(value, unit, cue) for unit in (value.unit, *_governing(subject))):
         return False  # The text uses the claim's own word of another value.
+    if cue.startswith(_REMEDY_CUES) and not cued and _in_a_range(value):
+        return False
     if subject.unit == value.unit:
         return _paired_in_order(subject, value)
     if subject.displaced(value.unit) or any(subject.displaced(s.heading) for s in value.section.lineage):
@@ -65,6 +75,11 @@ def binds(subject: Mention, value: Mention, cue: str, *, subject_in_title: bool)
     if value.section in subject.section.lineage:
         return not _overridden(subject, value)
     return subject_in_title
+
+
+def _in_a_range(value: Mention) -> bool:
+    (start, end), text = value.span, value.page.folded
+    return bool(_ENDS_A_RANGE.search(text, max(value.unit[0], start - 30), start) or _STARTS_A_RANGE.match(text, end))
 
 
 def _governing(subject: Mention) -> list[Span]:

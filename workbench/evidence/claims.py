@@ -66,8 +66,12 @@ def _bind(cells: list[Evidence], claim: Claim, source: Source, page: Page) -> li
         for cell in cells:
             if cell is subject:
                 continue
-            nearest = sorted(mentions[id(cell)], key=lambda mention: abs(mention.span[0] - anchor.span[0]))
             cue = claim.cues[cell.field]
+            # The best quote is one that has the claim's own word, and then the nearest.
+            nearest = sorted(
+                mentions[id(cell)],
+                key=lambda m: (page.folded.find(cue, *m.unit) < 0, abs(m.span[0] - anchor.span[0])),
+            )
             if bound := next((m for m in nearest if binds(anchor, m, cue, subject_in_title=in_title)), None):
                 found[id(cell)] = bound
             elif cell.span is None:
