@@ -135,7 +135,7 @@ def source_view(store: Store, run: Run, pick: Pick) -> SourceView:
 
 def _check(evidence: Evidence) -> str:
     where = ", in its title" if evidence.ok and evidence.span is None else ""
-    return f"{evidence.field} = {as_text(evidence.value)[:80] or 'empty'}: {evidence.summary}{where}"
+    return f"{evidence.field} “{as_text(evidence.value)[:80]}”: {evidence.summary}{where}"
 
 
 def _excerpt(text: str, spans: dict[Span, bool]) -> tuple[str, list[Mark]]:

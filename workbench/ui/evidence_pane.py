@@ -11,6 +11,8 @@ from workbench.ui.table_pane import TablePane
 from workbench.ui.theme import FATE_SIGNS, Theme
 from workbench.ui.widgets import action_button, button, column, header, label
 
+_GRAPH_SHARE_AT_MOST = 0.45
+
 
 class EvidencePane(QFrame):
     def __init__(self, commands: Commands, theme: Theme, actions: dict[str, QAction]) -> None:
@@ -33,7 +35,15 @@ class EvidencePane(QFrame):
         export = action_button(actions["export"], "Export")
         self.setLayout(column(header(label("Evidence", "heading"), *self.fates.values(), None, export), self.splitter))
         self._workspace.run_changed.connect(self._show_tally)
+        self._workspace.run_changed.connect(self._make_room_for_branches)
         self._show_tally()
+
+    def _make_room_for_branches(self) -> None:
+        graph, table, reader = self.splitter.sizes()
+        total = graph + table + reader
+        wanted = min(int(self.graph.graph.height) + 12, int(total * _GRAPH_SHARE_AT_MOST))
+        if self.isVisible() and wanted > graph + 12:
+            self.splitter.setSizes([wanted, *(size * (total - wanted) // (table + reader) for size in (table, reader))])
 
     def _show_only(self, chosen: str | None) -> None:
         for fate, toggle in self.fates.items():

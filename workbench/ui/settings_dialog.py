@@ -52,6 +52,8 @@ class SettingsDialog(QDialog):
         )
         key_note = label(where, "muted", wrap=True)
         key_note.setFont(small_font())
+        for wrapped in (key_note, self.verdict):  # The form sizes a row for its narrowest.
+            wrapped.setMinimumWidth(_WIDTH - 140)
 
         form = QFormLayout(verticalSpacing=9, horizontalSpacing=14)
         form.addRow(label("Model", "heading"))

@@ -172,8 +172,8 @@ class TablePane(QFrame):
         if self.model.query.kind == "sources" and columns:
             shared = room - _FIXED_WIDTHS["Fate"] - _FIXED_WIDTHS["Line"]
             widths[1:3], widths[4] = [int(shared * 0.58), int(shared * 0.42)], 340
-        elif columns and sum(widths) < room:
-            widths[-2] += room - sum(widths)
+        elif columns:
+            widths[-2] = max(110, widths[-2] + room - sum(widths))
         for number, width in enumerate(widths):
             self.view.setColumnWidth(number, width)
 
