@@ -8,7 +8,6 @@ import time
 
 import httpx
 import pytest
-from researcher import Researcher
 
 WEIGHTS = os.environ.get("WORKBENCH_TEST_GGUF")
 
@@ -39,26 +38,12 @@ def real_model(monkeypatch):
             server.kill()
 
 
-QUESTIONS = {
-    "Why does the barn owl hunt at night?": "owl.md",
-    "Why is the wren so loud?": "wren.txt",
-    "How do I recognise a heron?": "heron.html",
-    "Why do swifts stay aloft?": "swift.md",
-}
-
-
 def test_a_real_model_writes_a_pipeline_that_runs_and_keeps_the_right_source(birds, real_model):
-    # A model this small misses some questions, and which ones differs with the processor's arithmetic.
-    misses = []
-    for question, source in QUESTIONS.items():
-        researcher = Researcher(birds.workbench)
-        run = researcher.ask(question)
-        if run.status == "ok" and source in run.kept:
-            break
-        misses.append(f"{question}\n{run.run.code}{run.error}")
-    else:
-        pytest.fail("\n\n".join(misses))
+    # This checks the path, not the model: one this small is dependable only on a question that the guide has too.
+    run = birds.ask("Why do swifts sleep in flight?")
+    assert run.status == "ok", f"{run.error}\n{run.run.code}"
     assert run.json["code_label"] == "Written by small"
+    assert "swift.md" in run.kept
     assert run.json["citations"]
     assert run.usage["tokens"] > 1000
-    assert researcher.rerun(f"# Edited\n{run.run.code}").spent == {}
+    assert birds.rerun(f"# Edited\n{run.run.code}").spent == {}
