@@ -39,11 +39,10 @@ def real_model(monkeypatch):
 
 
 def test_a_real_model_writes_a_pipeline_that_runs_and_keeps_the_right_source(birds, real_model):
-    # This checks the path, not the model: one this small is dependable only on a question that the guide has too.
-    run = birds.ask("Why do swifts sleep in flight?")
+    run = birds.ask("When does the barn owl hunt?")
     assert run.status == "ok", f"{run.error}\n{run.run.code}"
     assert run.json["code_label"] == "Written by small"
-    assert "swift.md" in run.kept
+    assert "owl.md" in run.kept
     assert run.json["citations"]
     assert run.usage["tokens"] > 1000
     assert birds.rerun(f"# Edited\n{run.run.code}").spent == {}

@@ -24,7 +24,8 @@ class Earlier:
 
 
 def opening(question: str, collections: Sequence[str], files: Sequence[str], earlier: Earlier | None) -> list[Message]:
-    facts = [f"search() reaches: {_listed(collections)}."] if collections else []
+    # With one collection there is nothing to choose, and a small model would take its name for a site.
+    facts = [f"Collections: {_listed(collections)}."] if len(collections) > 1 else []
     if files:
         facts.append(f"The session's files: {_listed(files)}.")
     # The guide's examples go in as earlier turns: a small model copies those, where it would overlook a rule.
