@@ -125,6 +125,11 @@ def test_an_uncited_sentence_is_linked_only_to_a_quote_with_its_words_and_figure
     assert "cited nothing" in run.json["answer_label"]
 
 
+def test_an_uncited_denial_is_not_linked_to_the_quote_that_it_contradicts(birds, model):
+    model.replies = [FENCED, "The swift does not sleep in flight."]
+    assert "cited no source" in birds.ask("How does the swift sleep?").json["answer_label"]
+
+
 def test_a_rerun_spends_no_tokens_on_the_answer(birds, model):
     model.replies = [FENCED, ANSWER]
     birds.ask("How does it sleep?")

@@ -123,12 +123,12 @@ def _written(reply: str, pieces: Sequence[Piece], model: str) -> Answer | None:
 
 def _matched(reply: str, pieces: Sequence[Piece], model: str) -> Answer | None:
     """Small models leave the numbers out. A sentence then cites the quote with its figures and most of its words."""
-    stems_of = [set(words.stems(f"{piece.about} {piece.words}")) for piece in pieces]
+    stems_of = [{*words.stems(f"{piece.about} {piece.words}"), *_denials(piece.words)} for piece in pieces]
     draft, position = _Draft(), 0
     for sentence in _SENTENCE.finditer(reply):
         said = set(words.key_stems(sentence[0]))
-        figures = {stem for stem in said if stem[0].isdigit()}
-        shares = [len(said & stems) / max(len(said), 1) if figures <= stems else 0 for stems in stems_of]
+        needed = {stem for stem in said if stem[0].isdigit()} | _denials(sentence[0])
+        shares = [len(said & stems) / max(len(said), 1) if needed <= stems else 0 for stems in stems_of]
         draft.text += reply[position : sentence.end()]
         position = sentence.end()
         if max(shares) >= _SHARED_WORDS:
@@ -137,3 +137,8 @@ def _matched(reply: str, pieces: Sequence[Piece], model: str) -> Answer | None:
             draft.text += " [no source]"
     label = f"Written by {model}, which cited nothing. Each sentence is linked to a quote that shares its words."
     return draft.answer(label, model) if draft.citations else None
+
+
+def _denials(text: str) -> set[str]:
+    """Each "no" or "not" with the word that it denies: "no flaws" shares its words with every page about flaws."""
+    return {f"not {word}" for word in re.findall(r"(?:\b(?:no|not|never|cannot)|n['’]t)\s+(\w+)", text.lower())}
