@@ -6,7 +6,7 @@ import os
 import socket
 
 from workbench.errors import ServiceError
-from workbench.models.endpoint import offline
+from workbench.models.endpoint import is_loopback, offline
 
 _NAT64 = ipaddress.ip_network("64:ff9b::/96")
 
@@ -18,16 +18,9 @@ def _is_public(address: ipaddress.IPv4Address | ipaddress.IPv6Address) -> bool:
     return address.is_global and not address.is_multicast
 
 
-def _is_loopback_name(host: str) -> bool:
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"
-
-
 async def permitted_addresses(host: str, port: int) -> list[str]:
     """The caller connects to these very addresses, so a second look-up cannot give a different answer."""
-    if offline() and not _is_loopback_name(host):
+    if offline() and not is_loopback(host):
         raise ServiceError("not fetched, because WORKBENCH_OFFLINE is set")
     try:
         found = await asyncio.get_running_loop().getaddrinfo(host, port, type=socket.SOCK_STREAM)
