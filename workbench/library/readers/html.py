@@ -27,7 +27,8 @@ _DATE_NAMES = ("article:published_time", "citation_publication_date", "citation_
 _LINE_BREAK = "\x00"  # Decoding has removed every real one.
 
 
-def read_html(markup: str) -> Reading:
+def read_html(markup: str, *, whole: bool = False) -> Reading:
+    """`whole` is for markup that has no page around it, such as the body of a mail."""
     parser = lxml.html.HTMLParser(encoding="utf-8", remove_comments=True, remove_pis=True, huge_tree=True)
     try:
         root = lxml.html.document_fromstring(markup.encode("utf-8", "replace"), parser=parser)
@@ -37,7 +38,7 @@ def read_html(markup: str) -> Reading:
     for element in _NOT_CONTENT(root):
         if element.getparent() is not None:
             element.drop_tree()
-    mains = root.xpath("//main | //*[@role='main']")
+    mains = [] if whole else root.xpath("//main | //*[@role='main']")
     try:
         reading.text = "\n\n".join(_blocks(mains[0])) if len(mains) == 1 else ""
         reading.text = reading.text or "\n\n".join(block for body in root.iter("body") for block in _blocks(body))
