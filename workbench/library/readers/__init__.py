@@ -1,31 +1,63 @@
-"""Turns the bytes of a file or a fetched page into Markdown-like text. The kind is judged by content."""
+"""Turns a file or a fetched page into Markdown-like text. The kind is judged by content, and parsers load late."""
 
-import re
-import unicodedata
+import io
+import os
+import threading
+from collections.abc import Callable, Iterator
+from importlib.util import find_spec
+from pathlib import Path
 
-from workbench.library.readers.decoding import decode
-from workbench.library.readers.plain import read_plain
-from workbench.library.readers.reading import Reading, Unreadable
+from workbench.library.readers.content import Content
+from workbench.library.readers.formats import read_content
+from workbench.library.readers.joining import join
+from workbench.library.readers.limits import MAX_DOCUMENT_BYTES, Allowance
+from workbench.library.readers.reading import Entry, Problem, Reading, Unreadable
 
-MAX_DOCUMENT_BYTES = 20 * 2**20
+__all__ = [
+    "MAX_DOCUMENT_BYTES",
+    "PDFIUM_LOCK",
+    "Entry",
+    "Problem",
+    "Reading",
+    "Unreadable",
+    "read_document",
+    "read_file",
+    "reader_version",
+]
 
-_HTML_START = re.compile(r"\s*(<\?xml[^>]*>\s*)?(<!--.*?-->\s*)*<(!doctype\s+html|html|head|body)\b", re.I | re.S)
-_SIGNATURES = {b"%PDF-": "a PDF", b"PK\x03\x04": "a zip or Office file", b"\xd0\xcf\x11\xe0": "an Office file"}
+# PDFium serves one thread at a time, even for different documents. Close its objects before letting go.
+PDFIUM_LOCK = threading.RLock()
+
+_VERSION = 1  # Raise it whenever a file would give other text, so that collections read their files again.
+
+
+def reader_version() -> str:
+    return f"{_VERSION}+ocr" if find_spec("rapidocr") else str(_VERSION)
+
+
+def read_file(path: Path, *, alive: Callable[[], None] = lambda: None, ocr: bool = True) -> Iterator[Entry | Problem]:
+    """Gives at least one outcome, and never raises for bad content. Long work calls `alive` now and then."""
+    try:
+        # Opening a pipe would wait for ever.
+        if path.exists() and not path.is_file():
+            yield Problem("", "it is not a regular file")
+            return
+        with path.open("rb") as file:
+            size = os.fstat(file.fileno()).st_size
+            yield from read_content(Content(file, size, path.name, Allowance(size), read_content, alive, ocr))
+    except OSError as error:
+        yield Problem("", f"it cannot be opened ({error.strerror})")
 
 
 def read_document(data: bytes, *, declared_html: bool = False, charset: str | None = None) -> Reading:
-    if len(data) > MAX_DOCUMENT_BYTES:
-        raise Unreadable(f"it is larger than {MAX_DOCUMENT_BYTES >> 20} MB; split it into smaller files")
-    for signature, kind in _SIGNATURES.items():
-        if data.startswith(signature):
-            raise Unreadable(f"it is {kind}, which cannot be read yet; save it as text, Markdown or HTML")
-    text = unicodedata.normalize("NFC", decode(data, charset))
-    if _HTML_START.match(text[:4000]) or (declared_html and re.search(r"</\w+>|<(p|br)\b", text, re.I)):
-        from workbench.library.readers.html import read_html
-
-        reading = read_html(text)
-    else:
-        reading = read_plain(text)
-    if not reading.text.strip():
-        raise Unreadable("it has no text")
+    """One text for a fetched page, whatever it holds. Several threads may call it at once."""
+    size = len(data)
+    content = Content(
+        io.BytesIO(data), size, "", Allowance(size), read_content, lambda: None, True, declared_html, charset
+    )
+    reading, problems = join(read_content(content))
+    if reading is None:
+        raise Unreadable(problems[0].reason)
+    if problems:
+        reading.meta["skipped"] = [f"{problem.place or 'a part'}: {problem.reason}" for problem in problems[:5]]
     return reading

@@ -2,6 +2,7 @@
 
 import codecs
 import re
+import unicodedata
 
 from workbench.library.readers.reading import Unreadable
 
@@ -12,46 +13,83 @@ _MARKS = (
     (codecs.BOM_UTF16_LE, "utf-16"),
     (codecs.BOM_UTF16_BE, "utf-16"),
 )
-_META_CHARSET = re.compile(rb"<meta[^>]+charset=[\"']?([\w-]+)", re.IGNORECASE)
+_OWN_LABEL = re.compile(rb"(?:<meta[^>]+charset|<\?xml[^>]+encoding)=[\"']?([\w-]+)", re.IGNORECASE)
+# What Windows and browsers mean by these labels.
+_SUPERSETS = {
+    "iso8859-1": "cp1252", "ascii": "cp1252", "shift_jis": "cp932", "gb2312": "gb18030", "gbk": "gb18030",
+    "euc_kr": "cp949", "big5": "cp950",
+}  # fmt: skip
 _CONTROLS = re.compile("[\x00-\x08\x0e-\x1f\x7f\ufeff]")
+_SURROGATES = re.compile("[\ud800-\udfff]")
+_LINE_ENDS = re.compile(r"(?<!\r)\r+\n")
 _TERMINAL_COLOURS = re.compile(r"\x1b\[[\d;]*[mK]")
-_NOT_TEXT = "it is not text, Markdown, HTML or a web archive"
+_NOT_TEXT = "it is not text, nor a document in a format that can be read; save it as PDF, DOCX or text"
 
 
 def decode(data: bytes, declared: str | None = None) -> str:
-    text = _TERMINAL_COLOURS.sub("", _characters(data, declared))
+    text = _TERMINAL_COLOURS.sub("", data.decode(encoding_of(data, declared), "replace"))
     if len(_CONTROLS.findall(text, 0, 4000)) > max(2, min(len(text), 4000) // 50):
         raise Unreadable(_NOT_TEXT)
-    return _CONTROLS.sub("", re.sub(r"\r+\n|\r", "\n", text))
+    return _without_controls(text)
 
 
-def _characters(data: bytes, declared: str | None) -> str:
+def tidy(text: str) -> str:
+    """Composed, encodable as UTF-8, and with no control characters but tabs, line feeds and form feeds."""
+    if text.isascii():
+        return text if text.isprintable() else _without_controls(text)
+    if _SURROGATES.search(text):
+        text = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+    return unicodedata.normalize("NFC", _without_controls(text))
+
+
+def _without_controls(text: str) -> str:
+    if "\r" in text:
+        text = _LINE_ENDS.sub("\n", text).replace("\r", "\n")
+    return _CONTROLS.sub("", text)
+
+
+def wide_encoding(start: bytes) -> str | None:
+    """The encoding that a byte-order mark or a pattern of zero bytes gives away."""
     for mark, encoding in _MARKS:
-        if data.startswith(mark):
-            return data.decode(encoding, "replace")
-    start = data[:2000]
+        if start.startswith(mark):
+            return encoding
+    start = start[:2000]
     for zeros, others, encoding in ((start[1::2], start[::2], "utf-16-le"), (start[::2], start[1::2], "utf-16-be")):
         if zeros.count(0) > len(zeros) / 2 and others.count(0) < len(others) / 20:
-            return data.decode(encoding, "replace")
-    meta = _META_CHARSET.search(start)
+            return encoding
+    return None
+
+
+def encoding_of(data: bytes, declared: str | None = None) -> str:
+    if encoding := wide_encoding(data):
+        return encoding
+    if b"\x1b$B" in data and data.isascii():
+        return "iso2022_jp"
+    own = _OWN_LABEL.search(data, 0, 2000)
     # Valid UTF-8 is almost never an accident, while labels are often wrong.
-    for candidate in ("utf-8", declared, meta and meta[1].decode()):
-        if candidate and not candidate.lower().startswith(("utf-16", "utf-32")):
+    for label in ("utf-8", declared, own and own[1].decode()):
+        if label and not label.lower().startswith(("utf-16", "utf-32")):
             try:
-                return data.decode("cp1252" if candidate.lower() in ("iso-8859-1", "latin1") else candidate)
-            except (UnicodeError, LookupError):
+                name = codecs.lookup(label).name
+                data.decode(encoding := _SUPERSETS.get(name, name))
+            except (ValueError, LookupError):
                 continue
+            return encoding
     return _guess(data)
 
 
 def _guess(data: bytes) -> str:
-    nearly = data.decode("utf-8", "replace")
+    # An export can be ASCII for megabytes, and only its other lines say anything about the encoding.
+    sample = b"\n".join(line for line in data.splitlines() if not line.isascii()) if len(data) > 2**16 else data
+    nearly = sample[: 2**20].decode("utf-8", "replace")
     broken = nearly.count("\ufffd")
     if broken * 4 < len(re.findall(r"[^\x00-\x7f]", nearly)) - broken:
-        return nearly
+        return "utf-8"
+    if data.count(0, 0, 4000) > 2:
+        raise Unreadable(_NOT_TEXT)
     import charset_normalizer
 
-    guesses = charset_normalizer.from_bytes(data)
+    guesses = charset_normalizer.from_bytes(sample)
     best = guesses.best()
     if best is None:
         raise Unreadable(_NOT_TEXT)
@@ -59,5 +97,5 @@ def _guess(data: bytes) -> str:
     for guess in guesses:
         as_good = guess.chaos <= best.chaos and guess.coherence >= best.coherence - 0.05
         if as_good and "cp1252" in guess.could_be_from_charset:
-            return str(guess)
-    return str(best)
+            return "cp1252"
+    return best.encoding

@@ -1,5 +1,6 @@
 """What every reader gives."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -17,6 +18,27 @@ class Reading:
     title: str = ""
     date: str | None = None
     meta: dict[str, Any] = field(default_factory=dict)
+    original: bytes | None = None  # A PDF's own bytes, from which its pages are shown.
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    """One source that a file gives."""
+
+    place: str  # Empty for the whole file, else what follows '#' in the source's URL.
+    reading: Reading
+    url: str | None = None  # Only a web archive's pages have one of their own.
+
+
+@dataclass(frozen=True, slots=True)
+class Problem:
+    """A file, or a part of one, that gives no source."""
+
+    place: str  # Such as "", "line 41" or "sub/a.ris, line 41".
+    reason: str  # Completes "Skipped because …".
+
+
+Outcomes = Iterator[Entry | Problem]
 
 
 def iso_date(written: str) -> str | None:

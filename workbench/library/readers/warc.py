@@ -9,9 +9,68 @@ from pathlib import Path
 from typing import Any
 
 from workbench.library.readers import MAX_DOCUMENT_BYTES, read_document
-from workbench.library.readers.reading import Reading, Unreadable
+from workbench.library.readers.content import Content, placed_in
+from workbench.library.readers.joining import join
+from workbench.library.readers.limits import MAX_PACKED_BYTES, may_unpack_to, too_large
+from workbench.library.readers.places import Places
+from workbench.library.readers.reading import Entry, Outcomes, Problem, Reading, Unreadable
 
 _TEXT_TYPES = re.compile(r"html|text/(plain|(x-)?markdown)|pdf|^$")
+
+
+_DOCUMENT_TYPES = re.compile(
+    r"html|text/(plain|(x-)?markdown|csv|tab-sep)|pdf|officedocument|rfc822|bibtex|research-info|[/+]json|octet-stream|^$"
+)
+
+
+def read_warc(content: Content) -> Outcomes:
+    """Images, scripts and redirects are passed over without a word: they are no documents."""
+    from warcio import ArchiveIterator
+    from warcio.exceptions import ArchiveLoadFailed
+
+    places = Places()
+    try:
+        for record in ArchiveIterator(_Unpacked(content.stream)):
+            content.alive()
+            url = (record.rec_headers.get_header("WARC-Target-URI") or "").strip("<>")
+            if record.rec_type in ("response", "resource") and url.startswith(("http://", "https://")):
+                try:
+                    yield from _read_page(record, url, places, content)
+                except Unreadable as reason:
+                    yield Problem(url, str(reason))
+    except (ArchiveLoadFailed, OSError, zlib.error):
+        raise Unreadable("the rest of the archive is damaged or cut off; copy or download it again") from None
+
+
+def _read_page(record: Any, url: str, places: Places, content: Content) -> Outcomes:
+    headers = record.http_headers
+    content_type = ((headers.get_header("Content-Type") if headers else record.content_type) or "").lower()
+    status = headers.get_statuscode() if headers else "200"
+    if not _DOCUMENT_TYPES.search(content_type) or status.startswith("3"):
+        return
+    if not status.startswith("2"):
+        raise Unreadable(f"it was saved as an error page (HTTP {status})")
+    # A body may be compressed once more, as it was sent.
+    limit = min(MAX_PACKED_BYTES, may_unpack_to(record.length or 0))
+    data = record.content_stream().read(limit + 1)
+    content.allowance.unpack(max(0, len(data) - (record.length or 0)))
+    if len(data) > limit:
+        raise too_large(limit)
+    record.raw_stream.read(2**16)
+    if getattr(record.raw_stream, "limit", 0) > 0:
+        raise Unreadable("the archive ends in the middle of it; copy or download the archive again")
+    charset = re.search(r"charset=\"?([\w-]+)", content_type)
+    html = "html" in content_type
+    # As for a fetched page, one URL is one source, however many entries are behind it.
+    inner = content.read_inner(
+        io.BytesIO(data), len(data), "", declared_html=html, charset=charset[1] if charset else None
+    )
+    reading, problems = join(inner)
+    if reading and reading.text.strip():
+        yield Entry(places.claim(url), reading, url)
+    elif not problems:
+        raise Unreadable("it has no text")
+    yield from placed_in(url, iter(problems))
 
 
 def is_archive(start: bytes) -> bool:

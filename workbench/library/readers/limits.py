@@ -1,0 +1,62 @@
+"""How much a file may hold or unpack to. docs/files.md states these."""
+
+from typing import IO
+
+from workbench.library.readers.reading import Unreadable
+
+MAX_DOCUMENT_BYTES = 20 * 2**20  # One text, page, table or line of JSON Lines.
+MAX_EXPORT_BYTES = 100 * 2**20  # A file that is read whole and gives many sources, or is mostly pictures.
+MAX_PACKED_BYTES = 256 * 2**20  # A PDF, or a zip or Office file that has to be held in memory.
+MAX_PDF_PAGES = 10_000
+MAX_SHEET_CELLS = 10_000_000
+MAX_MEMBERS = 100_000
+MAX_NESTING = 4
+
+# Text packs to about a fifth, and repetitive logs and sheets to a fiftieth. Deflate's best is 1,032 to 1.
+_MAX_RATIO = 250
+_ALWAYS_UNPACKED = MAX_DOCUMENT_BYTES
+
+BOMB = (
+    f"it unpacks to over {_MAX_RATIO} times its size, as a zip bomb does; if you trust it, unpack it and add the files"
+)
+
+
+def too_large(limit: int) -> Unreadable:
+    return Unreadable(f"it is larger than {limit >> 20} MB; split it into smaller files")
+
+
+def read_whole(stream: IO[bytes], limit: int) -> bytes:
+    stream.seek(0)
+    data = stream.read(limit + 1)
+    if len(data) > limit:
+        raise too_large(limit)
+    return data
+
+
+def may_unpack_to(packed_size: int) -> int:
+    return _ALWAYS_UNPACKED + _MAX_RATIO * packed_size
+
+
+class Exhausted(Exception):
+    """Ends the whole file, where Unreadable ends only one of its members."""
+
+
+class Allowance:
+    """Shared by all levels of one file, since nested archives multiply what each level may do."""
+
+    def __init__(self, file_size: int) -> None:
+        self._bytes = may_unpack_to(file_size)
+        self._members = MAX_MEMBERS
+
+    def covers(self, size: int) -> bool:
+        return size <= self._bytes
+
+    def unpack(self, size: int) -> None:
+        self._bytes -= size
+        if self._bytes < 0:
+            raise Exhausted(BOMB)
+
+    def open_members(self, count: int) -> None:
+        self._members -= count
+        if self._members < 0:
+            raise Exhausted(f"it holds more than {MAX_MEMBERS:,} files; unpack it and add the folder")
