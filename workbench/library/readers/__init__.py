@@ -11,6 +11,8 @@ from workbench.library.readers.content import Content
 from workbench.library.readers.formats import read_content
 from workbench.library.readers.joining import join
 from workbench.library.readers.limits import MAX_DOCUMENT_BYTES, Allowance
+from workbench.library.readers.ocr import is_installed as has_ocr
+from workbench.library.readers.pdfium_lock import PDFIUM_LOCK
 from workbench.library.readers.reading import Entry, Problem, Reading, Unreadable
 
 __all__ = [
@@ -25,14 +27,11 @@ __all__ = [
     "reader_version",
 ]
 
-# PDFium serves one thread at a time, even for different documents. Close its objects before letting go.
-PDFIUM_LOCK = threading.RLock()
-
-_VERSION = 1  # Raise it whenever a file would give other text, so that collections read their files again.
+_VERSION = 2  # Raise it whenever a file would give other text, so that collections read their files again.
 
 
 def reader_version() -> str:
-    return f"{_VERSION}+ocr" if find_spec("rapidocr") else str(_VERSION)
+    return f"{_VERSION}+ocr" if has_ocr() else str(_VERSION)
 
 
 def read_file(path: Path, *, alive: Callable[[], None] = lambda: None, ocr: bool = True) -> Iterator[Entry | Problem]:

@@ -2,12 +2,23 @@
 
 import gzip
 import io
+import re
 import zipfile
+from dataclasses import replace
 from pathlib import PurePosixPath
 from typing import IO, Any
 
 from workbench.library.readers.content import Content, placed_in
-from workbench.library.readers.limits import BOMB, MAX_PACKED_BYTES, Allowance, Exhausted, may_unpack_to, read_whole
+from workbench.library.readers.limits import (
+    BOMB,
+    MAX_PACKED_BYTES,
+    Allowance,
+    Exhausted,
+    admit,
+    is_encrypted,
+    may_unpack_to,
+    read_whole,
+)
 from workbench.library.readers.places import Places
 from workbench.library.readers.reading import Outcomes, Problem, Unreadable
 
@@ -19,7 +30,8 @@ _OTHER_OFFICE_FILES = {
     "META-INF/manifest.xml": "it is an OpenDocument file; save it as DOCX, XLSX or PDF",
     "Index/Document.iwa": "it is a Pages, Numbers or Keynote file; export it as DOCX, XLSX or PDF",
 }
-_UTF8_NAME, _ENCRYPTED = 0x800, 0x1
+_WORD_TEXT = re.compile(r"word/document\d*\.xml")
+_UTF8_NAME = 0x800
 
 
 def read_gzip(content: Content) -> Outcomes:
@@ -70,19 +82,18 @@ def read_zip(content: Content) -> Outcomes:
         for marker, reason in _OTHER_OFFICE_FILES.items():
             if marker in names:
                 raise Unreadable(reason)
-        yield from _read_members(archive, content)
+        if main := next(filter(_WORD_TEXT.fullmatch, sorted(names)), None):
+            from workbench.library.readers.office import Package
+            from workbench.library.readers.word import read_word
 
+            yield from read_word(Package(archive, content.allowance), main)
+        elif "xl/workbook.xml" in names:
+            from workbench.library.readers.office import Package
+            from workbench.library.readers.workbook import read_workbook
 
-def admit(member: zipfile.ZipInfo, allowance: Allowance) -> None:
-    """zipfile never gives more than the size that a member declares, so that size can be trusted."""
-    if member.flag_bits & _ENCRYPTED:
-        raise Unreadable("it needs a password; unpack it and add the files")
-    # zipfile puts no bound on what one block of bzip2 or LZMA unpacks to.
-    if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
-        raise Unreadable("it is packed by a method other than deflate; unpack it and add the files")
-    if member.file_size > may_unpack_to(member.compress_size):
-        raise Unreadable(BOMB)
-    allowance.unpack(member.file_size)
+            yield from read_workbook(Package(archive, content.allowance), replace(content, stream=stream))
+        else:
+            yield from _read_members(archive, content)
 
 
 def _read_members(archive: zipfile.ZipFile, content: Content) -> Outcomes:
@@ -90,7 +101,7 @@ def _read_members(archive: zipfile.ZipFile, content: Content) -> Outcomes:
     members = [(path, member) for member in archive.infolist() if not member.is_dir() and (path := _path_of(member))]
     if not members:
         raise Unreadable("it is a zip with no files in it")
-    if all(member.flag_bits & _ENCRYPTED for _, member in members):
+    if all(is_encrypted(member) for _, member in members):
         raise Unreadable("it is a zip that needs a password; unpack it and add the folder")
     # Refused before any of it is read, since many modest members can be a bomb together.
     sizes = [member.file_size for _, member in members if member.file_size <= may_unpack_to(member.compress_size)]

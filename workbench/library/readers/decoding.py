@@ -80,7 +80,7 @@ def encoding_of(data: bytes, declared: str | None = None) -> str:
 
 def _guess(data: bytes) -> str:
     # An export can be ASCII for megabytes, and only its other lines say anything about the encoding.
-    sample = b"\n".join(line for line in data.splitlines() if not line.isascii()) if len(data) > 2**16 else data
+    sample = b"\n".join(line for line in data.splitlines() if not line.isascii())
     nearly = sample[: 2**20].decode("utf-8", "replace")
     broken = nearly.count("\ufffd")
     if broken * 4 < len(re.findall(r"[^\x00-\x7f]", nearly)) - broken:

@@ -1,5 +1,6 @@
 """How much a file may hold or unpack to. docs/files.md states these."""
 
+import zipfile
 from typing import IO
 
 from workbench.library.readers.reading import Unreadable
@@ -60,3 +61,19 @@ class Allowance:
         self._members -= count
         if self._members < 0:
             raise Exhausted(f"it holds more than {MAX_MEMBERS:,} files; unpack it and add the folder")
+
+
+def is_encrypted(member: zipfile.ZipInfo) -> bool:
+    return bool(member.flag_bits & 1)
+
+
+def admit(member: zipfile.ZipInfo, allowance: Allowance) -> None:
+    """zipfile never gives more than the size that a member declares, so that size can be trusted."""
+    if is_encrypted(member):
+        raise Unreadable("it needs a password; unpack it and add the files")
+    # zipfile puts no bound on what one block of bzip2 or LZMA unpacks to.
+    if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+        raise Unreadable("it is packed by a method other than deflate; unpack it and add the files")
+    if member.file_size > may_unpack_to(member.compress_size):
+        raise Unreadable(BOMB)
+    allowance.unpack(member.file_size)

@@ -21,7 +21,7 @@ def read_references(references: Iterable[tuple[int, Fields] | Problem], line: st
         start, fields = reference
         values = _gathered(fields)
         said = _by_role(values)
-        if not said.keys() & {"title", "abstract", "text", "authors", "doi", "pmid", "url", "journal"}:
+        if not values.keys() - {"Type", "Year", said.get("id")}:
             yield Problem(f"{line} {start}", "this entry has no title, authors or abstract; complete it or remove it")
             continue
         about = {role: values[label] for role, label in said.items()}
@@ -77,3 +77,12 @@ def _text(values: dict[str, list[str]], said: dict[str, str]) -> str:
         for label, value in rest.items()
     ]
     return "\n\n".join([*blocks, "\n".join(lines)]).rstrip()
+
+
+def is_mostly_references(text: str, stray: list[str]) -> bool:
+    """Exports have counters and banners between their references. Notes have sentences, which must not be lost."""
+    lines = [line.strip() for line in stray if line.strip()]
+    if any(line.startswith(("```", "~~~")) or len(line.split()) > 15 for line in lines):
+        return False
+    sentences = sum(len(line.split()) > 3 and line.endswith((".", ":", "?", "!")) for line in set(lines))
+    return sentences <= len(text) // 1000 and sum(map(len, lines)) * 3 < len(text)

@@ -1,0 +1,117 @@
+"""Finds tables by the white space that runs down between their columns."""
+
+from collections.abc import Iterator
+from itertools import pairwise
+
+from workbench.library.readers.pdf_lines import Line, Run
+
+Cells = list[list[list[str]]]  # Rows of cells, each with its lines.
+Column = tuple[float, float]
+
+_MAX_ROW_GAP = 4.0  # In font sizes.
+_MAX_WRAPPED_LINES = 12
+
+
+def split_at_tables(lines: list[Line]) -> Iterator[tuple[list[Line], Cells | None]]:
+    """Each stretch of lines, with its cells if it is a table."""
+    start = index = 0
+    while index < len(lines):
+        end = _end_of_table(lines, index) if len(lines[index].runs) > 1 else index
+        if cells := _cells(lines[index:end]):
+            if start < index:
+                yield lines[start:index], None
+            yield lines[index:end], cells
+            start = index = end
+        else:
+            index += max(1, (end - index) // 4)
+    if start < len(lines):
+        yield lines[start:], None
+
+
+def _end_of_table(lines: list[Line], start: int) -> int:
+    end = last_full = start + 1
+    widest = lines[start]
+    for above, line in pairwise(lines[start:]):
+        gap = (line.y - above.y) / line.size
+        if gap > _MAX_ROW_GAP or line.size > 1.25 * lines[start].size or end - last_full >= _MAX_WRAPPED_LINES:
+            break
+        if len(line.runs) > 1:
+            if not _lines_up(line, widest):
+                break
+            widest = max(widest, line, key=lambda each: len(each.runs))
+            last_full = end + 1
+        elif len(_under(line.runs[0], [(run.left, run.right) for run in widest.runs])) > 1:
+            break
+        elif (
+            last_full == end
+            and gap < 1.5
+            and (line.left > widest.runs[0].right or _drawn_within(line, lines[start:end]))
+        ):
+            last_full = end + 1
+        end += 1
+    return last_full
+
+
+def _drawn_within(line: Line, before: list[Line]) -> bool:
+    """A cell's later lines are drawn before the next cell's first."""
+    return min(run.order for run in line.runs) < max(run.order for each in before[-12:] for run in each.runs)
+
+
+def _lines_up(line: Line, other: Line) -> bool:
+    fewer, more = sorted((line, other), key=lambda each: len(each.runs))
+    gaps = [(one.right, two.left) for one, two in pairwise(more.runs)]
+    shared = sum(
+        any(min(two.left, right) - max(one.right, left) > 0.4 * line.size for left, right in gaps)
+        for one, two in pairwise(fewer.runs)
+    )
+    return shared >= 0.7 * (len(fewer.runs) - 1)
+
+
+def _under(run: Run, columns: list[Column]) -> list[int]:
+    return [index for index, (left, right) in enumerate(columns) if run.left < right and left < run.right]
+
+
+def _columns(lines: list[Line]) -> list[Column]:
+    """The fullest lines go first, so that a cell over two columns does not make one of them."""
+    columns: list[Column] = []
+    for line in sorted(lines, key=lambda line: -len(line.runs)):
+        for run in line.runs:
+            under = _under(run, columns)
+            if not under:
+                columns.append((run.left, run.right))
+            elif len(under) == 1:
+                left, right = columns[under[0]]
+                columns[under[0]] = min(left, run.left), max(right, run.right)
+    return sorted(columns)
+
+
+def _cells(lines: list[Line]) -> Cells | None:
+    full = [line for line in lines if len(line.runs) > 1]
+    if len(full) < 2:
+        return None
+    # Two lines of justified prose can have a wide space at the same place.
+    gaps = sorted((two.left - one.right) / line.size for line in full for one, two in pairwise(line.runs))
+    if len(full) < 4 and gaps[len(gaps) * 3 // 4] < 1.6:
+        return None
+    columns = _columns(lines)
+    runs = [run for line in lines for run in line.runs]
+    # The scattered labels of a figure, and the pieces of a formula.
+    if len(columns) > 2 * max(len(line.runs) for line in full) - 1 or sum(len(run.text) > 1 for run in runs) * 3 < len(
+        runs
+    ):
+        return None
+    rows: Cells = []
+    steps = sorted(two.y - one.y for one, two in pairwise(lines))
+    is_drawn_by_row = not _drawn_within(full[-1], full[:1])
+    for index, line in enumerate(lines):
+        placed = [(_under(run, columns)[:1] or [0])[0] for run in line.runs]
+        step = line.y - lines[index - 1].y
+        is_close = step < 1.5 * line.size
+        # With even spacing, only an empty first cell shows that a row goes on.
+        wraps = step < 0.8 * steps[-1] and len(placed) < len(columns) if steps[-1] > 1.25 * steps[0] else False
+        wraps = wraps or (placed[0] > 0 and len(placed) * 2 <= len(columns) and not line.text[0].isdigit())
+        if not index or not (is_close and (wraps or (is_drawn_by_row and _drawn_within(line, lines[:index])))):
+            rows.append([[] for _ in columns])
+        for column, run in zip(placed, line.runs, strict=True):
+            rows[-1][column].append(run.text)
+    return rows if len(rows) > 1 else None
