@@ -2,9 +2,7 @@
 
 import io
 import os
-import threading
 from collections.abc import Callable, Iterator
-from importlib.util import find_spec
 from pathlib import Path
 
 from workbench.library.readers.content import Content

@@ -4,6 +4,7 @@ import codecs
 import re
 import unicodedata
 
+from workbench.library.readers.code_pages import guess_code_page
 from workbench.library.readers.reading import Unreadable
 
 _MARKS = (
@@ -55,7 +56,8 @@ def wide_encoding(start: bytes) -> str | None:
             return encoding
     start = start[:2000]
     for zeros, others, encoding in ((start[1::2], start[::2], "utf-16-le"), (start[::2], start[1::2], "utf-16-be")):
-        if zeros.count(0) > len(zeros) / 2 and others.count(0) < len(others) / 20:
+        # In other alphabets than the Latin, only the spaces and digits have a zero byte.
+        if zeros.count(0) > max(len(zeros) / 10, 20 * others.count(0), 1):
             return encoding
     return None
 
@@ -81,21 +83,12 @@ def encoding_of(data: bytes, declared: str | None = None) -> str:
 def _guess(data: bytes) -> str:
     # An export can be ASCII for megabytes, and only its other lines say anything about the encoding.
     sample = b"\n".join(line for line in data.splitlines() if not line.isascii())
-    nearly = sample[: 2**20].decode("utf-8", "replace")
+    # Cut after a byte that is a whole character in every encoding.
+    sample = sample[: 2**18].rstrip(bytes(range(0x30, 0x100))) if len(sample) > 2**18 else sample
+    nearly = sample.decode("utf-8", "replace")
     broken = nearly.count("\ufffd")
     if broken * 4 < len(re.findall(r"[^\x00-\x7f]", nearly)) - broken:
         return "utf-8"
-    if data.count(0, 0, 4000) > 2:
+    if data.count(0, 0, 4000) > 2 or not (encoding := guess_code_page(sample)):
         raise Unreadable(_NOT_TEXT)
-    import charset_normalizer
-
-    guesses = charset_normalizer.from_bytes(sample)
-    best = guesses.best()
-    if best is None:
-        raise Unreadable(_NOT_TEXT)
-    # A few accents fit many code pages equally well, and Windows-1252 is by far the likeliest of them.
-    for guess in guesses:
-        as_good = guess.chaos <= best.chaos and guess.coherence >= best.coherence - 0.05
-        if as_good and "cp1252" in guess.could_be_from_charset:
-            return "cp1252"
-    return best.encoding
+    return encoding

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterable
+from itertools import pairwise
 from typing import Any
 
 import msgspec
@@ -30,17 +31,45 @@ def parse_json(text: str) -> Any:
 
 def read_json(value: Any) -> Outcomes:
     if documents := _documents_in(value):
-        places = Places()
-        for number, item in enumerate(documents, 1):
-            try:
-                key, reading = read_object(item if isinstance(item, dict) else {"text": inline(item)})
-                yield Entry(places.claim(key or str(number)), reading)
-            except Unreadable as reason:
-                yield Problem(f"item {number}", str(reason))
+        yield from _read_documents(documents)
     elif isinstance(value, dict):
         yield Entry("", read_object(value)[1])
     else:
         yield Entry("", Reading("\n\n".join(blocks_of(value))))
+
+
+def _read_documents(items: list[Any]) -> Outcomes:
+    places = Places()
+    for number, item in enumerate(items, 1):
+        if isinstance(item, Problem):
+            yield item
+            continue
+        try:
+            key, reading = read_object(item if isinstance(item, dict) else {"text": inline(item)})
+            yield Entry(places.claim(key or str(number)), reading)
+        except Unreadable as reason:
+            yield Problem(f"item {number}", str(reason))
+
+
+def salvage_documents(text: str) -> Outcomes | None:
+    """The whole objects of a damaged array of documents. Each is found by starting as the first one does."""
+    first = re.match(r'\s*\[(\s*)\{\s*("[^"]*")', text)
+    if not first:
+        return None
+    indent = first[1][first[1].rfind("\n") :] if "\n" in first[1] else ""
+    opening = re.escape(indent) + r"\{" if indent else rf"\{{(?=\s*{re.escape(first[2])})"
+    starts = [match.end() - 1 for match in re.finditer(opening, text)]
+    items: list[Any] = []
+    line, counted = 1, 0
+    for start, end in pairwise([*starts, len(text)]):
+        line, counted = line + text.count("\n", counted, start), start
+        try:
+            item, length = _LENIENT.raw_decode(text[start:end])
+        except ValueError:
+            item, length = None, 0
+        is_whole = length and not text[start + length : end].strip(", \t\n]")
+        items.append(item if is_whole else Problem(f"line {line}", "this JSON object is damaged or cut off; mend it"))
+    return _read_documents(items) if sum(map(_is_document, items)) * 2 >= len(items) > 1 else None
 
 
 def _is_document(value: Any) -> bool:

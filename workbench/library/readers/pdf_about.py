@@ -9,6 +9,7 @@ from workbench.library.readers.pdf_text import Typeset
 from workbench.library.readers.reading import Reading, iso_date
 from workbench.library.readers.titles import real_authors, real_title
 
+_SECTION = re.compile(r"\d{1,2}[.\d]* \w+|(?:table of )?contents|abstract|introduction|summary|references", re.I)
 _STAMP = re.compile(r"(?:D:)?(\d{4})(\d\d)(\d\d)")
 _SAID_DATE = re.compile(
     r"\b(?:published(?: online)?|publication date|release date|issued|^date)(?: on)?:? (.{6,30})", re.I
@@ -29,7 +30,11 @@ def about(metadata: dict[str, str], data: bytes, text: Typeset, first_pages: lis
     # A template's title outlives the documents made from it, so one that the pages never mention loses.
     words = [bare(word) for word in title.split()]
     start = bare(text.text[:6000])
-    if text.largest and sum(word in start for word in words) <= 0.7 * len(words):
+    if (
+        text.largest
+        and not _SECTION.fullmatch(text.largest)
+        and sum(word in start for word in words) <= 0.7 * len(words)
+    ):
         title = text.largest
     meta = {"authors": real_authors(said.get("Author", "")), "doi": _own_doi(said, data, first_pages)}
     return Reading(text.text, title, _date(said, first), meta, data)

@@ -26,27 +26,36 @@ class Block:
 
     @property
     def size(self) -> float:
-        return self.lines[0].size
+        return self.lines[len(self.lines) // 2].size
 
 
 def blocks_of(regions: list[list[Line]], reflow: Reflow, *, has_code: bool) -> list[Block]:
     """`has_code` is false for a document that is all in a typewriter's face."""
     blocks: list[Block] = []
     for region in regions:
-        for index, block in enumerate(_region_blocks(region, reflow, has_code)):
-            if not index and blocks and runs_on(blocks[-1], block):
-                last = blocks[-1]
-                last.text = reflow.join([last.text, block.text])
-                last.lines, last.is_open = last.lines + block.lines, block.is_open
-            else:
-                blocks.append(block)
+        first, *others = _region_blocks(region, reflow, has_code)
+        if put_open_block_last(blocks, first):
+            last = blocks[-1]
+            last.text = reflow.join([last.text, first.text])
+            last.lines, last.is_open = last.lines + first.lines, first.is_open
+        else:
+            blocks.append(first)
+        blocks += others
     return blocks
 
 
-def runs_on(last: Block, block: Block) -> bool:
-    """Over the end of a column or a page."""
-    is_alike = abs(last.size - block.size) < 0.06 * block.size and last.lines[-1].bold == block.lines[0].bold
-    return last.is_open and last.kind in ("paragraph", "item") and block.kind == "paragraph" and is_alike
+def put_open_block_last(blocks: list[Block], following: Block) -> bool:
+    """Whether a paragraph runs on over the end of a column or page. If so, it is moved past the footnotes."""
+    for index in reversed(range(len(blocks))):
+        last = blocks[index]
+        if last.size < 0.94 * following.size and following.text[0].islower():
+            continue
+        is_alike = abs(last.size - following.size) < 0.06 * last.size and last.lines[-1].bold == following.lines[0].bold
+        if last.is_open and is_alike and last.kind in ("paragraph", "item") and following.kind == "paragraph":
+            blocks.append(blocks.pop(index))
+            return True
+        break
+    return False
 
 
 def _region_blocks(region: list[Line], reflow: Reflow, has_code: bool) -> Iterator[Block]:
@@ -78,33 +87,38 @@ def _starts_block(group: list[Line], line: Line, edge: float, leading: float, ha
     step = (line.y - above.y) / max(line.size, above.size)
     if has_code and group[0].fixed_width:
         return not line.fixed_width or step > 3
-    if step > leading * 1.25 or abs(line.size - above.size) > 0.08 * line.size:
+    ended, had_room = bool(_SENTENCE_END.search(above.text)), _had_room(above, line, edge)
+    is_mid_sentence = line.text[0].islower() and not ended
+    # A link or a few words of code can be most of a line, and are set a little smaller.
+    if step > leading * 1.25 or abs(line.size - above.size) > (0.2 if is_mid_sentence else 0.08) * line.size:
         return True
-    ended = bool(_SENTENCE_END.search(above.text))
     if above.text.endswith(("-", "\xad")) and above.text[-2:-1].isalnum():
         return False
-    had_room = _had_room(above, line, edge)
     if line.text[0] in BULLETS or (has_code and line.fixed_width and had_room):
         return True
     if _has_mark(line) and (ended or had_room or (_has_mark(group[0]) and line.left < group[0].left + line.size)):
         return True
-    if line.text[0].islower() and not ended:
-        return False
-    if above.bold != line.bold and (had_room or ended or line.bold):
+    if is_mid_sentence:
+        return had_room and len(group) == 1 and above.right - above.left < 8 * line.size
+    if above.bold != line.bold and (had_room or ended or (line.bold and not line.text.endswith("."))):
         return True
-    # The lines of a title are short by design.
-    is_centred = abs(line.left + line.right - above.left - above.right) < line.size < abs(line.left - above.left)
-    if (
-        (is_centred or (above.bold and line.bold))
-        and not ended
-        and not line.text[0].isdigit()
-        and not _LABEL.match(line.text)
-    ):
-        return False
-    if had_room or (_LABEL.match(line.text) and _LABEL.match(group[0].text)):
+    if _LABEL.match(line.text) and _LABEL.match(group[0].text):
         return True
+    # An abstract, a quotation or the text beside a figure is narrower than its page.
+    own_edge = max(each.right for each in [*group, line])
+    is_flush = above.right - above.left > 20 * line.size and not _had_room(above, line, own_edge)
+    if not ended and (_is_wrapped_title(above, line) or (is_flush and (len(group) > 1 or own_edge - line.right < 1))):
+        return False
     indent = (line.left - above.left) / line.size
-    return (ended and indent > 0.7 and len(group) > 1) or (indent < -0.7 and len(group) > 1 and ended)
+    is_indented = abs(indent) > 0.7 and (len(group) > 1 or above.right < edge - line.size)
+    return had_room or (ended and is_indented)
+
+
+def _is_wrapped_title(above: Line, line: Line) -> bool:
+    """The lines of a title are short by design."""
+    is_centred = abs(line.left + line.right - above.left - above.right) < line.size < abs(line.left - above.left)
+    is_wide = above.right - above.left > 12 * above.size
+    return is_wide and (is_centred or (above.bold and line.bold)) and not line.text[0].isdigit()
 
 
 def _has_mark(line: Line) -> bool:

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
+from itertools import pairwise
 
 from workbench.library.readers.pdf_lines import Line, Run, lines_of
 
@@ -31,7 +32,7 @@ def without_margins(pages: list[list[Run]], body_size: float) -> list[list[Run]]
         running = [
             line
             for line in lines
-            if _is_own_number(line, number) or any(_count(seen, sign) >= often for sign in _signs(line, number))
+            if _is_own_number(line, number, runs) or any(_count(seen, sign) >= often for sign in _signs(line, number))
         ]
         kept.append([run for run in runs if not any(abs(run.y - line.y) < 0.5 * line.size for line in running)])
     return kept
@@ -44,15 +45,12 @@ def _count(seen: Counter[Sign], sign: Sign) -> int:
 def _outer_lines(lines: list[Line], body_size: float) -> Iterator[Line]:
     """The first and last few, where a gap sets them off. A table's repeated header has no such gap."""
     for inwards in (lines, lines[::-1]):
-        for index, (line, following) in enumerate(zip(inwards[:_MAX_LINES], inwards[1:], strict=False)):
+        for index, (line, following) in enumerate(pairwise(inwards[: _MAX_LINES + 1])):
             if line.size > 1.25 * body_size:
                 break
             if abs(following.y - line.y) > _APART * max(line.size, body_size):
-                usual = sorted(
-                    abs(two.y - one.y)
-                    for one, two in zip(inwards[index + 1 : index + 6], inwards[index + 2 :], strict=False)
-                )
-                if not usual or abs(following.y - line.y) > 1.2 * usual[0] or _ONLY_A_NUMBER.fullmatch(line.text):
+                steps = [abs(two.y - one.y) for one, two in pairwise(inwards[index + 1 : index + 7])]
+                if abs(following.y - line.y) > 1.2 * min(steps, default=0) or _ONLY_A_NUMBER.fullmatch(line.text):
                     yield from inwards[: index + 1]
                 break
 
@@ -67,6 +65,10 @@ def _signs(line: Line, page: int) -> Iterator[Sign]:
             yield height, "", int(run.text) - page
 
 
-def _is_own_number(line: Line, page: int) -> bool:
+def _is_own_number(line: Line, page: int, runs: list[Run]) -> bool:
+    """A page taken from a longer work has another number, which its place in the middle gives away."""
     found = _ONLY_A_NUMBER.fullmatch(line.text)
-    return bool(found) and (not found[1].isdigit() or int(found[1]) == page) if found else False
+    if not found or not found[1].isdigit():
+        return bool(found)
+    middle = (min(run.left for run in runs) + max(run.right for run in runs)) / 2
+    return int(found[1]) == page or (len(found[1]) < 4 and abs((line.left + line.right) / 2 - middle) < line.size)

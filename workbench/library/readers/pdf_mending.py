@@ -10,8 +10,10 @@ import ftfy
 from workbench.library.readers.decoding import tidy
 
 _ACCENTS = dict(zip("¨´`ˆ˜ˇ˘˚˝¸˙", "\u0308\u0301\u0300\u0302\u0303\u030c\u0306\u030a\u030b\u0327\u0307", strict=True))
-# A backtick or an acute is more often a quotation mark or an apostrophe, so those two need a vowel inside a word.
-_LOOSE_ACCENT = re.compile(r"([¨ˆ˜ˇ˘˚˝¸˙]) ?([A-Za-zı])|(´|(?<=[^\W\d_])`)([aeiouyıAEIOU])|([cCsS]) ?(¸)")
+# These also serve as quotation marks, apostrophes and mathematics, so each counts only on the letters it is usual on.
+_LOOSE_ACCENT = re.compile(
+    r"([¨ˇ˘˚˝]) ?([A-Za-zı])|([´ˆ]|(?<=[^\W\d_])`)([aeiouyıAEIOU])|(˜)([nao])|(¸) ?([cC])|([cCsS]) ?(¸)"
+)
 # TeX's older fonts keep their ligatures where control characters belong.
 _TEX_LIGATURES = dict(
     zip("\x0b\x0c\x0e\x0f\x1b\x1c\x1d\x1e\x1f", ["ff", "fi", "ffi", "ffl", "ff", "fi", "fl", "ffi", "ffl"], strict=True)
@@ -19,6 +21,7 @@ _TEX_LIGATURES = dict(
 _TEX_LIGATURE = re.compile(f"(?<=[A-Za-z])[{''.join(_TEX_LIGATURES)}]|[{''.join(_TEX_LIGATURES)}](?=[a-z]{{2}})")
 _UNSEEN = re.compile("[\x00-\x1f\x7f-\x9f\u200b\u2028\u2029\ufffe\uffff]|\xad(?!$)")
 _PRESENTATION_FORMS = re.compile("[\ufb00-\ufdff\ufe70-\ufefc\u2f00-\u2fdf]")
+_LEADER = re.compile(r" ?(?:\. ?){6,}")  # The dots that lead to a page number.
 _WORD = re.compile(r"[^\W\d_]+")
 _COMPOUND = re.compile(r"(?<![^\W\d_])(?=([^\W\d_]+-[^\W\d_]+))")
 _UNSPACED = re.compile("[\u0e00-\u0eff\u3000-\u30ff\u3400-\u9fff\uff00-\uffef]")
@@ -43,6 +46,7 @@ _LAST_PARTS = {"based", "known", "specific", "related", "free", "level", "term",
 
 
 def mend(text: str) -> str:
+    text = _LEADER.sub(" … ", text).strip() if "." in text else text
     if text.isascii() and text.isprintable() and "`" not in text:
         return text
     text = _TEX_LIGATURE.sub(lambda code: _TEX_LIGATURES[code[0]], text)

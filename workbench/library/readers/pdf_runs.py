@@ -5,6 +5,7 @@ import math
 import re
 from collections import Counter
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import Any
 
 import pypdfium2.raw as pdfium
@@ -23,18 +24,27 @@ _CELL_GAP, _FIXED_WIDTH_CELL_GAP, _LIST_GAP = 0.9, 1.5, 3.5  # In font sizes.
 
 def runs_of(text_page: Any) -> list[list[Run]]:
     """A list for each direction that text runs in, the main one first. Each is turned upright."""
-    by_direction: dict[int, list[list[Run]]] = {}
+    by_direction: dict[int, list[Run]] = {}
     for direction, word in _Characters(text_page).words():
-        groups = by_direction.setdefault(direction, [])
-        if groups and _goes_on(groups[-1], word):
+        by_direction.setdefault(direction, []).append(word)
+    return sorted(map(_runs, by_direction.values()), key=lambda runs: -sum(len(run.text) for run in runs))
+
+
+def _runs(words: list[Run]) -> list[Run]:
+    # In a tight table, cells are told from words by starting at the same place in line after line.
+    spaced = [two for one, two in pairwise(words) if not two.fixed_width and two.left - one.right > 0.5 * two.size]
+    stops = Counter(round(word.left, 1) for word in spaced)
+    at_stops = {id(word) for word in spaced if stops[round(word.left, 1)] > 2}
+    groups = [[words[0]]]
+    for word in words[1:]:
+        if _goes_on(groups[-1], word, id(word) in at_stops):
             groups[-1].append(word)
         else:
             groups.append([word])
-    turned = [[_merged(words, order) for order, words in enumerate(groups)] for groups in by_direction.values()]
-    return sorted(turned, key=lambda runs: -sum(len(run.text) for run in runs))
+    return [_merged(group, order) for order, group in enumerate(groups)]
 
 
-def _goes_on(words: list[Run], word: Run) -> bool:
+def _goes_on(words: list[Run], word: Run, is_at_stop: bool) -> bool:
     last = words[-1]
     size = max(last.size, word.size)
     if abs(word.y - last.y) > 0.6 * size:
@@ -44,7 +54,8 @@ def _goes_on(words: list[Run], word: Run) -> bool:
         gap = min(each.left for each in words) - word.right
     if len(words) == 1 and LIST_MARK.fullmatch(last.text):
         return -size < gap < _LIST_GAP * size
-    return -size < gap < (_FIXED_WIDTH_CELL_GAP if last.fixed_width and word.fixed_width else _CELL_GAP) * size
+    widest = _FIXED_WIDTH_CELL_GAP if last.fixed_width and word.fixed_width else _CELL_GAP
+    return not is_at_stop and -size < gap < widest * size
 
 
 def _merged(words: list[Run], order: int) -> Run:
@@ -55,7 +66,8 @@ def _merged(words: list[Run], order: int) -> Run:
         last = words[index - 1]
         # PDFium breaks the line at a raised or lowered character.
         touches = abs(word.left - last.right) < 0.08 * word.size and abs(word.y - last.y) > 0.1 * word.size
-        if index and not touches:
+        is_note = index == 1 and last.text.isdigit() and last.size < word.size and word.text.istitle()
+        if index and (is_note or not touches):
             text += " "
         elif index and text[-1].isdigit() and not word.text.isalpha() and word.y < last.y and word.size < last.size:
             text += "^"

@@ -60,11 +60,13 @@ def _drawn_within(line: Line, before: list[Line]) -> bool:
 def _lines_up(line: Line, other: Line) -> bool:
     fewer, more = sorted((line, other), key=lambda each: len(each.runs))
     gaps = [(one.right, two.left) for one, two in pairwise(more.runs)]
+    # A header often has nothing over the first column.
+    inside = [(one, two) for one, two in pairwise(fewer.runs) if one.right > more.left and two.left < more.right]
     shared = sum(
         any(min(two.left, right) - max(one.right, left) > 0.4 * line.size for left, right in gaps)
-        for one, two in pairwise(fewer.runs)
+        for one, two in inside
     )
-    return shared >= 0.7 * (len(fewer.runs) - 1)
+    return shared >= 0.7 * max(1, len(inside))
 
 
 def _under(run: Run, columns: list[Column]) -> list[int]:
@@ -91,7 +93,8 @@ def _cells(lines: list[Line]) -> Cells | None:
         return None
     # Two lines of justified prose can have a wide space at the same place.
     gaps = sorted((two.left - one.right) / line.size for line in full for one, two in pairwise(line.runs))
-    if len(full) < 4 and gaps[len(gaps) * 3 // 4] < 1.6:
+    is_aligned = len(full) > 2 and len({round(line.runs[1].left) for line in full[1:]}) == 1
+    if len(full) < 4 and gaps[len(gaps) * 3 // 4] < 1.6 and not is_aligned:
         return None
     columns = _columns(lines)
     runs = [run for line in lines for run in line.runs]
@@ -100,18 +103,33 @@ def _cells(lines: list[Line]) -> Cells | None:
         runs
     ):
         return None
-    rows: Cells = []
-    steps = sorted(two.y - one.y for one, two in pairwise(lines))
+    rows: list[list[Line]] = [[lines[0]]]
     is_drawn_by_row = not _drawn_within(full[-1], full[:1])
-    for index, line in enumerate(lines):
-        placed = [(_under(run, columns)[:1] or [0])[0] for run in line.runs]
-        step = line.y - lines[index - 1].y
-        is_close = step < 1.5 * line.size
-        # With even spacing, only an empty first cell shows that a row goes on.
-        wraps = step < 0.8 * steps[-1] and len(placed) < len(columns) if steps[-1] > 1.25 * steps[0] else False
-        wraps = wraps or (placed[0] > 0 and len(placed) * 2 <= len(columns) and not line.text[0].isdigit())
-        if not index or not (is_close and (wraps or (is_drawn_by_row and _drawn_within(line, lines[:index])))):
-            rows.append([[] for _ in columns])
-        for column, run in zip(placed, line.runs, strict=True):
-            rows[-1][column].append(run.text)
-    return rows if len(rows) > 1 else None
+    for line in lines[1:]:
+        if _goes_on(rows[-1], line, columns, is_drawn_by_row):
+            rows[-1].append(line)
+        else:
+            rows.append([line])
+    cells: Cells = [[[] for _ in columns] for _ in rows]
+    for row, row_lines in zip(cells, rows, strict=True):
+        for run in (run for line in row_lines for run in line.runs):
+            row[_under(run, columns)[0]].append(run.text)
+    return cells if len(cells) > 1 else None
+
+
+def _goes_on(row: list[Line], line: Line, columns: list[Column], is_drawn_by_row: bool) -> bool:
+    """In doubt it is a new row: two rows made one would tie a value to the wrong subject."""
+    if line.y - row[-1].y > 1.6 * line.size:
+        return False
+    above = {_under(run, columns)[0]: run for each in row for run in each.runs}
+    here = {_under(run, columns)[0]: run for run in line.runs}
+    is_drawn_within = is_drawn_by_row and _drawn_within(line, row)
+    is_mid_sentence = any(
+        run.text[0].islower() and column in above and " " in above[column].text and (not column or " " in run.text)
+        for column, run in here.items()
+    )
+    if 0 in here and 0 in above:
+        only_wraps = is_mid_sentence and (len(above) == 1 or (len(here) == 1 and above[0].text[0].isupper()))
+        return only_wraps or (is_drawn_within and (len(here) == 1 or is_mid_sentence))
+    is_under_words = all(column in above and above[column].text.count(" ") > 1 for column in here)
+    return is_drawn_within or is_mid_sentence or is_under_words

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import pairwise
 
-from workbench.library.readers.pdf_blocks import Block, blocks_of, runs_on
+from workbench.library.readers.pdf_blocks import Block, blocks_of, put_open_block_last
 from workbench.library.readers.pdf_columns import regions_of
 from workbench.library.readers.pdf_headings import LARGER, Outline, mark_headings
 from workbench.library.readers.pdf_lines import Run, usual_size
@@ -23,10 +23,10 @@ class Typeset:
 
 def typeset(pages: list[PageRuns], outline: Outline, alive: Callable[[], None]) -> Typeset:
     runs = [run for page in pages for direction in page for run in direction]
-    body_size = usual_size(run for run in runs if not run.fixed_width) if _has_code(runs) else usual_size(runs)
     reflow, has_code = Reflow(run.text for run in runs), _has_code(runs)
+    body_size = usual_size(run for run in runs if not (has_code and run.fixed_width))
     page_blocks = []
-    for page, main in zip(pages, without_margins([page[0] if page else [] for page in pages], body_size), strict=True):
+    for main in without_margins([page[0] if page else [] for page in pages], body_size):
         alive()
         page_blocks.append(blocks_of(regions_of(main), reflow, has_code=has_code))
     mark_headings(page_blocks, outline, body_size)
@@ -34,7 +34,9 @@ def typeset(pages: list[PageRuns], outline: Outline, alive: Callable[[], None]) 
     large = [
         block for block in first if block.kind == "heading" and (block.size >= LARGER * body_size or block is first[0])
     ]
-    largest = max(large, key=lambda block: block.size).text if large else ""
+    # Further down, the largest text is a logo.
+    upper = [block for block in large if any(block is each for each in first[: max(4, len(first) // 2)])]
+    largest = max(upper, key=lambda block: block.size).text if upper else ""
     # Text that runs sideways or aslant is a stamp, a label or a turned table, and follows the rest.
     for page, blocks in zip(pages, page_blocks, strict=True):
         for direction in page[1:]:
@@ -49,7 +51,7 @@ def _has_code(runs: list[Run]) -> bool:
 def _text(pages: list[list[Block]], reflow: Reflow) -> str:
     ends = []
     for page, following in pairwise([*pages, []]):
-        if page and following and runs_on(page[-1], following[0]):
+        if page and following and put_open_block_last(page, following[0]):
             _finish_word(page[-1], following[0], reflow)
             ends.append("\f\n")  # No empty line, so that a sentence stays whole.
         else:
@@ -77,4 +79,4 @@ def _page_text(blocks: list[Block]) -> str:
         else:
             # A shell comment must not pass for a heading.
             parts.append(f" {block.text}" if re.match(r"#+ |```|~~~", block.text) else block.text)
-    return "".join(parts)
+    return "".join(parts).replace("\n```\n\n```\n", "\n\n")

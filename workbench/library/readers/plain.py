@@ -16,6 +16,8 @@ def read_plain(text: str) -> Reading:
     body = text[front.end() :] if front and said else text
     headings = [body[slice(*section.heading)] for section in Page(body[:_TITLE_WITHIN]).sections[1:2]]
     title = said.get("title") or "".join(headings).partition("\n")[0].strip("# \t")
+    if title.startswith(("=", "*")):  # A line of a box that is drawn in characters.
+        title = title.strip("=* ") if "  " not in title else ""
     meta: dict[str, object] = {"doi": said["doi"]} if said.get("doi") else {}
     if author := said.get("author") or said.get("authors"):
         meta["authors"] = [author]

@@ -1,7 +1,6 @@
 """RIS, MEDLINE and EndNote's tagged format. In each, a line starts with a tag or goes on from the one before."""
 
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from workbench.library.readers.fields import doi_in
@@ -65,6 +64,8 @@ _ENDNOTE = Dialect(
     (".enw",),
     "\n",
 )  # fmt: skip
+# The database's own dates would pass for the paper's.
+_BOOKKEEPING = {"OWN", "STAT", "DCOM", "LR", "JID", "SB", "OTO", "EDAT", "MHDA", "CRDT", "PMCR", "PHST", "PST"}
 _TYPED_ON = ("Keywords", "Authors", "URL")  # EndNote puts each on a line of its own, and tags only the first.
 
 
@@ -89,7 +90,7 @@ def read_tagged(text: str, suffix: str) -> Outcomes | None:
         return None
     if suffix not in dialect.suffixes and not is_mostly_references(text, stray):
         return None
-    return read_references((reference.line, list(_fields(reference, dialect))) for reference in references)
+    return read_references((reference.line, _fields(reference, dialect)) for reference in references)
 
 
 def _split(text: str, dialect: Dialect) -> tuple[list[_Reference], list[str]]:
@@ -129,12 +130,14 @@ def _is_exact(line: str, dialect: Dialect) -> bool:
     return dialect is _ENDNOTE or line.lstrip()[4:5] == "-"
 
 
-def _fields(reference: _Reference, dialect: Dialect) -> Iterator[tuple[str, str]]:
+def _fields(reference: _Reference, dialect: Dialect) -> Fields:
     fields: Fields = []
     for tag, lines in reference.tags:
+        if dialect is _MEDLINE and tag in _BOOKKEEPING:
+            continue
         label = dialect.labels.get(tag, f"Field {tag}" if dialect is _ENDNOTE else tag)
         each_its_own = label in _TYPED_ON and dialect is not _MEDLINE
         fields += [(label, value) for value in (lines if each_its_own else [dialect.wrap.join(lines)])]
-    yield from fields
     if not any(label == "DOI" for label, _ in fields):
-        yield from (("DOI", doi_in(value)) for label, value in fields if label in ("Article ids", "L3"))
+        fields += [("DOI", doi_in(value)) for label, value in fields if label in ("Article ids", "L3")]
+    return fields

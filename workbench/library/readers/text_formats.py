@@ -7,7 +7,7 @@ from workbench.library.readers.content import Content
 from workbench.library.readers.csaf import is_csaf, read_csaf
 from workbench.library.readers.decoding import decode, tidy, wide_encoding
 from workbench.library.readers.delimited import read_delimited
-from workbench.library.readers.json_documents import parse_json, read_json
+from workbench.library.readers.json_documents import parse_json, read_json, salvage_documents
 from workbench.library.readers.json_lines import is_json_lines, read_json_lines
 from workbench.library.readers.limits import MAX_DOCUMENT_BYTES, MAX_EXPORT_BYTES, read_whole, too_large
 from workbench.library.readers.plain import read_plain
@@ -79,6 +79,8 @@ def _read_structured(text: str, suffix: str) -> Outcomes | None:
         try:
             value = parse_json(text)
         except json.JSONDecodeError as error:
+            if salvaged := salvage_documents(text):
+                return salvaged
             if suffix == ".json":
                 raise Unreadable(f"its JSON is damaged or cut off at line {error.lineno}; mend it") from None
         else:

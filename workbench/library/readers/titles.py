@@ -13,7 +13,7 @@ _LEFT_TITLE = re.compile(
     re.IGNORECASE,
 )
 _LEFT_AUTHOR = re.compile(
-    r"(microsoft office |windows )?user\d*|admin(istrator)?|owner|author|unknown|anonymous"
+    r"(microsoft office |windows )?user\d*|admin(istrator)?|owner|author|unknown|\(?anonymous\)?"
     r"|python-docx|openpyxl|[\W\d_]*",
     re.IGNORECASE,
 )

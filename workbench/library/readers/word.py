@@ -69,7 +69,7 @@ class _Document:
         for child in parent:
             tag = child.tag
             if tag in (f"{W}t", f"{_MATH}t"):
-                text += child.text or ""
+                text += (child.text or "").replace("\u2061", " ")  # The unseen mark after "sin".
             elif tag in _CHARACTERS:
                 text += _CHARACTERS[tag]
             elif tag in _NOTE_MARKS:
