@@ -202,12 +202,14 @@ class Dedupe(BatchRequest):
 @dataclass
 class Rerank(BatchRequest):
     question: str
+    semantic: float | None
 
 
 @dataclass
 class Passages(BatchRequest):
     question: str
     n: int
+    semantic: float | None
 
 
 @dataclass

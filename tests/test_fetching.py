@@ -12,11 +12,17 @@ from workbench.store.collections import Document
 class SnippetProvider:
     """Stands in for a web search, which gives snippets and not pages."""
 
-    name = revision = "stand-in"
+    name = "stand-in"
 
     def __init__(self, workbench, url):
         [text] = workbench.store.texts.put(["The mast is 12 m tall"])
         self._hit = Source(url, "Mast", text, "The mast is 12 m tall", snippet_only=True, retrieved_at=1)
+
+    def revision(self, terms):
+        return self.name
+
+    def shortfalls(self, terms):
+        return []
 
     async def search(self, terms):
         if terms.text == "fail":

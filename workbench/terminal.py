@@ -7,7 +7,7 @@ import textwrap
 from collections import Counter
 
 from workbench.evidence.run import Findings, Kept, Merged, Usage, counted, fate_name
-from workbench.evidence.wording import as_text, no_evidence, tally_line
+from workbench.evidence.wording import as_text, no_evidence, tally_line, whereabouts
 from workbench.reports.report import Report
 
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
@@ -34,10 +34,7 @@ def print_run(report: Report, usage: Usage, *, with_code: bool) -> None:
         numbered = (f"{number:3}  {line}" for number, line in enumerate(run.code.splitlines(), 1))
         parts.insert(0, "\n".join([f"Pipeline ({report.code_credit[0].lower()}{report.code_credit[1:]})", *numbered]))
     if run.answer:
-        cited = [
-            f"[{c.number}] {found.sources[c.source].url}{' (only a search snippet)' * c.snippet_only}"
-            for c in run.answer.citations
-        ]
+        cited = [f"[{c.number}] {found.sources[c.source].url}{whereabouts(c)}" for c in run.answer.citations]
         parts += [f"Answer ({run.answer.label.rstrip('.')})\n{_wrapped(run.answer.text)}", "\n".join(cited)]
     parts += [_records(found), _sources(found), no_evidence(run.status, found.tally())]
     parts.append("\n".join(f"Line {step.line}: {note}" for step in found.steps for note in step.notes))

@@ -78,6 +78,12 @@ def as_function(name: str, value: Any, example: str) -> Callable[[Any], Any]:
     return value
 
 
+def as_semantic(value: Any) -> float | None:
+    if value is not None and not (isinstance(value, int | float) and 0 <= value <= 1):
+        raise wrong("semantic", "a number from 0 (words) to 1 (meaning)", value)
+    return value
+
+
 def as_day(name: str, value: object) -> str | None:
     """An ISO date. A year or a month means its first day."""
     if value is None:

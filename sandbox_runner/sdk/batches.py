@@ -5,7 +5,16 @@ from typing import Any, ClassVar, Generic, Self, TypeVar, overload
 
 from sandbox_runner import messages
 from sandbox_runner.explain import PipelineError, did_you_mean
-from sandbox_runner.sdk.arguments import as_count, as_function, as_plain, as_text, as_texts, sdk_call, wrong
+from sandbox_runner.sdk.arguments import (
+    as_count,
+    as_function,
+    as_plain,
+    as_semantic,
+    as_text,
+    as_texts,
+    sdk_call,
+    wrong,
+)
 from sandbox_runner.sdk.items import Record, Source
 from sandbox_runner.sdk.link import link
 from sandbox_runner.sdk.schemas import as_fields
@@ -181,9 +190,10 @@ class Sources(Batch[Source]):
         return self._from_host(messages.Fetch(*self._request("fetch")))
 
     @sdk_call
-    def rerank(self, question: str) -> "Sources":
+    def rerank(self, question: str, *, semantic: float | None = None) -> "Sources":
         """Puts the best answers first, and sets `score` from 0 to 1."""
-        return self._from_host(messages.Rerank(*self._request("rerank"), as_text("question", question)))
+        asked = as_text("question", question), as_semantic(semantic)
+        return self._from_host(messages.Rerank(*self._request("rerank"), *asked))
 
     @sdk_call
     def prefer(self, sites: str | Iterable[str]) -> "Sources":
@@ -197,9 +207,9 @@ class Sources(Batch[Source]):
         return self._select("prefer", sorted(range(len(self)), key=place), "")
 
     @sdk_call
-    def passages(self, question: str, n: int = 3) -> "Sources":
+    def passages(self, question: str, n: int = 3, *, semantic: float | None = None) -> "Sources":
         """Narrows each text to its n best passages."""
-        asked = as_text("question", question), as_count("n", n)
+        asked = as_text("question", question), as_count("n", n), as_semantic(semantic)
         return self._from_host(messages.Passages(*self._request("passages"), *asked))
 
     @sdk_call

@@ -5,7 +5,17 @@ from types import EllipsisType
 from typing import Any
 
 from sandbox_runner.messages import QueriesFiltered, QueryTerms, Site
-from sandbox_runner.sdk.arguments import as_count, as_day, as_function, as_plain, as_text, as_texts, sdk_call, wrong
+from sandbox_runner.sdk.arguments import (
+    as_count,
+    as_day,
+    as_function,
+    as_plain,
+    as_semantic,
+    as_text,
+    as_texts,
+    sdk_call,
+    wrong,
+)
 from sandbox_runner.sdk.link import link
 
 Names = str | Iterable[str] | None
@@ -27,8 +37,6 @@ class Query:
         tags: Mapping[str, Any] | None = None,
     ) -> None:
         """A query with options of its own, which override those of `search`. Its sources get its `tags`."""
-        if semantic is not None and not (isinstance(semantic, int | float) and 0 <= semantic <= 1):
-            raise wrong("semantic", "a number from 0 (words) to 1 (meaning)", semantic)
         if not isinstance(tags, Mapping | None):
             raise wrong("tags", "a dict", tags)
         self.text = as_text("A query", text)
@@ -38,7 +46,7 @@ class Query:
         self.after = as_day("after", after)
         self.before = as_day("before", before)
         self.k = k if k is None or isinstance(k, EllipsisType) else as_count("k", k)
-        self.semantic = semantic
+        self.semantic = as_semantic(semantic)
         self.tags = dict(tags or {})
 
     def _options(self) -> dict[str, Any]:

@@ -13,6 +13,7 @@ _MAX_RECORDS = 25
 _MAX_SOURCES = 5
 _MAX_PASSAGES = 5
 _WEAKEST_SHARE = 0.25  # Of the best passage's score.
+_CHOSEN_BONUS = 0.05
 _MARKUP = re.compile(r"```|^#{1,6} |^([=*-])\1{2,}$", re.MULTILINE)
 _EMPHASIS = re.compile(r"(?<![\w*])(\*\*?)([^\W\d][^*]*?[\w.])\1(?![\w*])")
 
@@ -34,7 +35,7 @@ def pieces(question: str, found: Findings, texts: Texts) -> list[Piece]:
         best = max(record.evidence, key=lambda evidence: sum(value in evidence.quote for value in said))
         title = found.sources[best.source].title
         citation = Citation(
-            len(chosen) + 1, best.source, best.text, best.span, best.quote, title, number, best.snippet_only
+            len(chosen) + 1, best.source, best.text, best.span, best.quote, title, number, best.snippet_only, best.page
         )
         words = ", ".join(f"{name}: {value}" for name, value in record.values.items() if value is not None)
         chosen.append(Piece(citation, title, words[:600]))
@@ -43,8 +44,10 @@ def pieces(question: str, found: Findings, texts: Texts) -> list[Piece]:
     pages = {number: texts.page(found.sources[number].text) for number in numbers}
     candidates = [(n, passage) for n in numbers for passage in ranking.within(pages[n], found.sources[n].passages)]
     asked = ranking.Question(question, [passage for _, passage in candidates])
+    # A passage that the pipeline chose may answer in other words than the question's.
+    chosen_ahead = {n: _CHOSEN_BONUS if found.sources[n].passages else 0 for n in numbers}
     # The pipeline's own order counts too: a later source needs a better passage to come first.
-    scored = [(asked.score(p.stems) * 0.9 ** numbers.index(n), n, p.span) for n, p in candidates]
+    scored = [((asked.score(p.stems) + chosen_ahead[n]) * 0.9 ** numbers.index(n), n, p.span) for n, p in candidates]
     scored.sort(key=lambda entry: -entry[0])
     seen: set[str] = set()
     for score, number, span in scored:
@@ -55,8 +58,9 @@ def pieces(question: str, found: Findings, texts: Texts) -> list[Piece]:
         if (words := _reflowed(quote)) not in seen:
             seen.add(words)
             citation = Citation(
-                len(chosen) + 1, number, source.text, span, quote, source.title, None, source.snippet_only
-            )
+                len(chosen) + 1, number, source.text, span, quote, source.title,
+                snippet_only=source.snippet_only, page=page.page_number(span[0]),
+            )  # fmt: skip
             chosen.append(Piece(citation, source.title, words))
     return chosen
 

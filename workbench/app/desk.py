@@ -10,21 +10,24 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from workbench.app import exporting, viewing, views
+from workbench.app.library_desk import LibraryDesk
 from workbench.app.settings import OVERRIDES, Settings
 from workbench.app.tables import Table
 from workbench.app.workbench import Workbench
 from workbench.errors import WrongCall
 from workbench.evidence.run import Run, counted
 from workbench.library import starter
-from workbench.library.library import Added
 from workbench.models.endpoint import Endpoint, has_keyring, saved_key
-from workbench.runtime.stopping import Stop, Stopped
+from workbench.runtime.stopping import Stop
 
 if TYPE_CHECKING:
     from workbench.app.research import Research
 
 # These take a thread each. The rest are quick, and are answered in the order asked.
-SLOW = {"ask", "run", "write_answer", "add_documents", "prepare", "export", "try_model", "settings", "save_settings"}
+SLOW = {
+    "ask", "run", "write_answer", "prepare", "export", "try_model", "settings", "save_settings", "pdf_page",
+    *(f"library.{name}" for name in ("add", "refresh", "remove", "remove_path", "choose_model", "collection")),
+}  # fmt: skip
 
 _RUNS_IN_MEMORY = 4
 
@@ -34,11 +37,11 @@ class Desk:
         self._workbench = workbench
         self._store = workbench.store
         self._tell = tell
+        self.library = LibraryDesk(workbench, tell)
         self._runs: OrderedDict[str, Run] = OrderedDict()
         self._running: dict[str, Run] = {}
         self._tables: dict[str, Table] = {}
         self._stops: dict[str, Stop] = {}
-        self._closing = Stop()
         self._lock = threading.Lock()
 
     # Sessions
@@ -47,7 +50,15 @@ class Desk:
         sizes, chat = self._store.collections.sizes(), self._workbench.chat()
         collections = {c.name: sizes.get(c.id, 0) for c in self._store.collections.all()}
         examples = list(starter.EXAMPLE_QUESTIONS) if starter.NAME in collections or not collections else []
-        return views.Overview(self._store.sessions.names(), collections, chat.model if chat else None, examples)
+        return views.Overview(
+            sessions=self._store.sessions.names(),
+            collections=collections,
+            model=chat.model if chat else None,
+            examples=examples,
+            unfinished=self._store.files.unfinished(),
+            skipped=self._store.files.skipped_counts(),
+            searches_by_meaning=bool(self._workbench.library.models.name("embedding")),
+        )
 
     def open_session(self, session: str | None) -> views.SessionView:
         """None opens the one that was open last."""
@@ -141,7 +152,8 @@ class Desk:
         self._stops.setdefault(session, Stop())
 
     def close(self) -> None:
-        for stop in [self._closing, *self._stops.values()]:
+        self.library.cancel()
+        for stop in list(self._stops.values()):
             stop.press()
 
     # Evidence
@@ -160,7 +172,12 @@ class Desk:
                 pick = views.Pick(sources[0], pick.record, pick.field)
         return viewing.source_view(self._store, loaded, pick)
 
-    # The library and settings
+    def pdf_page(self, run: str, source: int, number: int, quote: str, width: int) -> views.PageImage:
+        from workbench.app.pdf_pages import render
+
+        return render(self._workbench.library.original(self._run(run).findings.sources[source]), number, quote, width)
+
+    # Starting, and settings
 
     def prepare(self) -> views.Overview:
         """What the first Run needs is loaded only now, once the last session is showing."""
@@ -169,20 +186,8 @@ class Desk:
         if not self._store.collections.all():
             self._tell(views.StatusChanged(None, "Building the starter collection from Python's documentation"))
             self._workbench.build_starter()
+        self.library.resume()
         return self.overview()
-
-    def add_documents(self, name: str, paths: list[str]) -> tuple[str, list[str]]:
-        """What was done, and what was skipped."""
-
-        def progress(read: int) -> None:
-            self._closing.check()
-            if read % 50 == 1:
-                self._tell(views.StatusChanged(None, f"Adding to {name}: {counted(read, 'document')} read"))
-
-        added = Added(name)
-        with contextlib.suppress(Stopped):
-            added = self._workbench.library.add_paths(name, [Path(path) for path in paths], on_progress=progress)
-        return str(added), [f"{skipped.name}: {skipped.reason}" for skipped in added.skipped]
 
     def guide(self) -> str:
         from workbench.agent.guide import guide

@@ -5,6 +5,7 @@ import sys
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass
+from importlib.util import find_spec
 from typing import Literal
 
 from workbench import system_libraries
@@ -13,6 +14,7 @@ from workbench.errors import ServiceError, WorkbenchError
 from workbench.evidence.run import counted
 from workbench.models.chat import Chat
 from workbench.models.endpoint import Endpoint, has_keyring
+from workbench.models.search_models import RECOMMENDED, Role
 from workbench.runtime.stopping import Stop
 
 _LAYERS = {
@@ -66,7 +68,21 @@ def examine(workbench: Workbench) -> Iterator[Finding]:
     names = [f"{c.name} ({counted(sizes.get(c.id, 0), 'document')})" for c in workbench.store.collections.all()]
     yield Finding("Providers", "note", "Collections only: there is no web search yet.")
     yield Finding("Collections", "ok" if names else "note", ", ".join(names) or "None yet. See `workbench add`.")
+    yield from (_search_model(workbench, role) for role in RECOMMENDED)
+    ocr = "reads scanned PDFs" if find_spec("rapidocr") else "Not installed, so scans are skipped. See docs/files.md."
+    yield Finding("OCR", "ok" if find_spec("rapidocr") else "note", ocr)
     yield Finding("Data", "ok", str(workbench.home))
+
+
+def _search_model(workbench: Workbench, role: Role) -> Finding:
+    models, subject = workbench.library.models, f"Search: {role} model"
+    try:
+        if (model := models.get(role)) is None:
+            return Finding(subject, "note", f"None is chosen. `workbench models --{role} default` downloads one.")
+        model.embedder() if role == "embedding" else model.reranker()
+    except WorkbenchError as error:
+        return Finding(subject, "problem", str(error))
+    return Finding(subject, "ok", models.name(role))
 
 
 def _qt() -> Finding:

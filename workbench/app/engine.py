@@ -5,6 +5,7 @@ Requests and replies are pickled on its standard streams. Both ends are ours; th
 
 import contextlib
 import logging
+import operator
 import os
 import pickle
 import signal
@@ -58,7 +59,7 @@ class Engine:
 
     def _answer(self, number: int, name: str, arguments: tuple[Any, ...]) -> None:
         try:
-            reply = getattr(self._desk, name)(*arguments)
+            reply = operator.attrgetter(name)(self._desk)(*arguments)
         except WorkbenchError as error:
             reply = WorkbenchError(str(error))
         except Exception as error:

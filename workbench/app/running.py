@@ -45,7 +45,7 @@ def run_job(
         raise WrongCall(f"The pipeline is over {MAX_CODE_CHARACTERS >> 20} MB. Attach its data as a file instead.")
     store, started = workbench.store, time.time()
     before = store.sessions.get(job.turn.session)
-    with contextlib.ExitStack() as cleanup:
+    with store.sweeper.held_off(), contextlib.ExitStack() as cleanup:
         try:
             sandbox = workbench.sandboxes.take(workbench.limits)
             cleanup.callback(sandbox.close)
@@ -60,7 +60,7 @@ def run_job(
             context = Context(reach, calls, stop, workbench.limits)
             run = execution.Execution(new_run(store, job, started), context, sandbox, on_run).run()
             private = reach.holds_private_text
-    _save(store, run, before, private)
+        _save(store, run, before, private)
     on_run(run)
     if workbench.keep_spare:
         workbench.sandboxes.prepare(workbench.limits)

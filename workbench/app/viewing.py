@@ -113,7 +113,8 @@ def source_view(store: Store, run: Run, pick: Pick) -> SourceView:
     faint = [quote.span for quote in quotes if quote.span and quote.text == text_hash]
     faint += source.passages or () if text_hash == source.text else ()
     spans = dict.fromkeys(strong, True) | {span: False for span in faint if span not in strong}
-    text, marks = _excerpt(store.texts.page(text_hash).text, spans)
+    page = store.texts.page(text_hash)
+    text, marks = _excerpt(page.text, spans)
 
     name, reason = shown_fate(run, fate)
     return SourceView(
@@ -130,6 +131,8 @@ def source_view(store: Store, run: Run, pick: Pick) -> SourceView:
         text=text,
         marks=marks,
         citations=[c.number for c in cited if pick.record in (None, c.record)],
+        page=page.page_number(next(iter(spans), (0, 0))[0]),
+        has_pdf="sha256" in source.meta and "\f" in page.text,
     )
 
 
@@ -145,7 +148,9 @@ def _excerpt(text: str, spans: dict[Span, bool]) -> tuple[str, list[Mark]]:
     lead = "[… earlier text is not shown]\n" if start else ""
     shift = len(lead) - start
     marks = [Mark((a + shift, b + shift), strong) for (a, b), strong in spans.items() if start <= a and b <= end]
-    return lead + text[start:end] + "\n[… later text is not shown]" * (end < len(text)), marks[:_MAX_MARKS]
+    return lead + text[start:end].replace("\f", " ") + "\n[… later text is not shown]" * (end < len(text)), marks[
+        :_MAX_MARKS
+    ]
 
 
 def _path(run: Run, pick: Pick) -> dict[int, str]:
@@ -170,5 +175,6 @@ def _path(run: Run, pick: Pick) -> dict[int, str]:
 def _rank_change(step: Step, source: int) -> str:
     for ranking in step.rankings:
         if source in (after := unpack(ranking.after)):
-            return f"#{unpack(ranking.before).index(source) + 1} to #{after.index(source) + 1}"
+            ranks = unpack(ranking.before).index(source) + 1, after.index(source) + 1
+            return " to ".join(f"#{rank}" for rank in dict.fromkeys(ranks))
     return ""

@@ -79,6 +79,9 @@ class Overview(Struct, frozen=True):
     collections: dict[str, int] = {}
     model: str | None = None
     examples: list[str] = []
+    unfinished: list[str] = []
+    skipped: dict[str, int] = {}
+    searches_by_meaning: bool = False
 
 
 class SettingsView(Struct, frozen=True):
@@ -143,6 +146,32 @@ class SourceView(Struct, frozen=True):
     text: str  # Of a very long text, the part around the mark.
     marks: list[Mark]
     citations: list[int]
+    page: int | None = None  # Of the first mark.
+    has_pdf: bool = False
+
+
+class PageImage(Struct, frozen=True):
+    number: int
+    pages: int
+    width: int
+    height: int
+    rgb: bytes
+    marks: list[tuple[float, float, float, float]]  # Left, top, width and height, in pixels.
+
+
+class CollectionView(Struct, frozen=True):
+    name: str
+    facts: list[str]
+    roots: dict[str, bool]  # Path: whether it was read to the end.
+    skipped: list[tuple[str, str]]
+    skipped_in_all: int
+    read_only: bool
+
+
+class ModelsView(Struct, frozen=True):
+    chosen: dict[str, str]
+    recommended: dict[str, str]
+    hub: str
 
 
 class CodeWritten(Struct, frozen=True):
@@ -165,4 +194,15 @@ class TurnBegan(Struct, frozen=True):
     turn: TurnView
 
 
-Event = CodeWritten | StatusChanged | RunChanged | TurnBegan
+class LibraryWorking(Struct, frozen=True):
+    """With no text, the work has ended."""
+
+    subject: str = ""
+    text: str = ""
+    done: int = 0
+    total: int = 0
+    problem: str = ""
+    session: None = None
+
+
+Event = CodeWritten | StatusChanged | RunChanged | TurnBegan | LibraryWorking

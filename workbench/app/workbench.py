@@ -29,7 +29,7 @@ class Workbench:
         """`keep_spare` has a locked-down child waiting after each run, for the next."""
         self.home = home or paths.home()
         self.store = Store(self.home)
-        self.library = Library(self.store, self.home / "indexes")
+        self.library = Library(self.store, self.home)
         self.settings = msgspec.convert(self.store.settings(), Settings)
         self.providers: list[Provider] = []
         self.sandboxes = Sandboxes()

@@ -82,7 +82,7 @@ def _look_up(unchecked: Evidence, hint: str, source: Source, page: Page, judged:
         if places:
             return _Cell(replace(unchecked, basis=basis, pinned=True), [region])
     if regions:
-        return failed("the value is not in its quote", quote=page.text[slice(*regions[0])], span=regions[0])
+        return failed("the value is not in its quote", **quoted_at(page, regions[0]))
     if not hint:
         basis, places = locate(page, value)
         if places:
@@ -114,4 +114,9 @@ def _quote(cell: _Cell, near: int, page: Page) -> Evidence:
 
     place = min(cell.places, key=distance)
     span = place if cell.evidence.pinned else page.quote_around(place)
-    return replace(cell.evidence, ok=True, checks=("quote",), span=span, quote=page.text[slice(*span)])
+    return replace(cell.evidence, ok=True, checks=("quote",), **quoted_at(page, span))
+
+
+def quoted_at(page: Page, span: Span) -> dict[str, Any]:
+    """The fields of an Evidence that say where its quote is."""
+    return {"span": span, "quote": page.text[slice(*span)], "page": page.page_number(span[0])}

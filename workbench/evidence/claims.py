@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from workbench.evidence import quotes
 from workbench.evidence.binding import Mention, binds
-from workbench.evidence.checks import locate
+from workbench.evidence.checks import locate, quoted_at
 from workbench.evidence.page import Page
 from workbench.evidence.run import Evidence, Record, Source
 
@@ -98,5 +98,5 @@ def _mentions(cell: Evidence, page: Page) -> list[Mention]:
 def _passed(cell: Evidence, mention: Mention | None) -> Evidence:
     if mention and not cell.pinned and "claim" not in cell.checks:
         span = mention.page.quote_around(mention.span)
-        cell = replace(cell, span=span, quote=mention.page.text[slice(*span)])
+        cell = replace(cell, **quoted_at(mention.page, span))
     return replace(cell, checks=("quote", "claim"))

@@ -82,6 +82,14 @@ class Page:
         line_start = self.text.rfind("\n", max(0, position - 5000), position) + 1
         return self.text.startswith("|", line_start)
 
+    @cached_property
+    def _page_ends(self) -> list[int]:
+        return [match.end() for match in re.finditer("\f", self.text)]
+
+    def page_number(self, position: int) -> int | None:
+        """In a text that has pages, as a PDF's does, a form feed ends each."""
+        return bisect_right(self._page_ends, position) + 1 if self._page_ends else None
+
     def section_at(self, position: int) -> Section:
         return self.sections[bisect_right(self._section_starts, position) - 1]
 

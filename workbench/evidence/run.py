@@ -81,10 +81,16 @@ class Evidence(Struct, frozen=True):
     pinned: bool = False  # The pipeline or the model said where to look.
     snippet_only: bool = False
     problem: str = ""
+    page: int | None = None  # On which the quote starts, if the text has pages.
 
     def as_json(self, url: str) -> dict[str, Any]:
         promised = {"field": self.field, "basis": self.basis, "url": url, "quote": self.quote, "ok": self.ok}
-        return promised | {"checks": list(self.checks), "snippet_only": self.snippet_only, "note": self.summary}
+        return promised | {
+            "checks": list(self.checks),
+            "snippet_only": self.snippet_only,
+            "note": self.summary,
+            "page": self.page,
+        }
 
     @property
     def summary(self) -> str:
@@ -200,6 +206,7 @@ class Citation(Struct, frozen=True):
     title: str
     record: int | None = None
     snippet_only: bool = False
+    page: int | None = None
 
 
 class Answer(Struct, frozen=True):

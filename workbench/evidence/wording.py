@@ -3,7 +3,7 @@
 import json
 from typing import Any
 
-from workbench.evidence.run import Status, counted
+from workbench.evidence.run import Citation, Status, counted
 
 
 def as_text(value: Any, *, indent: int | None = None) -> str:
@@ -26,3 +26,10 @@ def no_evidence(status: Status, tally: dict[str, int]) -> str:
         return ""
     cause = "no source or record reached show()" if any(tally.values()) else "the pipeline retrieved no source"
     return f"No evidence: {cause}."
+
+
+def whereabouts(*citations: Citation) -> str:
+    """What follows the name of the source that they all cite."""
+    pages = [str(page) for page in sorted({citation.page for citation in citations if citation.page})]
+    on_pages = f", page{'s' * (len(pages) > 1)} {', '.join(pages)}" if pages else ""
+    return on_pages + " (only a search snippet)" * citations[0].snippet_only

@@ -1,115 +1,171 @@
-"""Adds to collections and searches them."""
+"""The user's collections: adding to them, keeping them up to date, and searching them."""
 
 import difflib
+import os
 import re
+import shutil
 import threading
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from msgspec.structs import replace
-
-from workbench.errors import WrongCall
-from workbench.evidence.run import Source, counted
-from workbench.library import index
-from workbench.library.files import FileReader, Skipped, printable
-from workbench.store.collections import Collection, Document
+from workbench.errors import ServiceError, WorkbenchError, WrongCall
+from workbench.evidence.run import Source
+from workbench.library.files import printable
+from workbench.library.intake import Added, Intake
+from workbench.library.local_shelf import LocalShelf
+from workbench.library.progress import OnProgress, unwatched
+from workbench.library.shelf import Found, Shelf
+from workbench.models.search_models import SearchModels
+from workbench.store.blobs import hash_of
+from workbench.store.collections import Cluster, Collection, Document
 from workbench.store.store import Store
 
 if TYPE_CHECKING:
     from sandbox_runner.messages import QueryTerms
+    from workbench.library.vectors import Vectors
 
-_BATCH_DOCUMENTS = 500
-_BATCH_CHARACTERS = 16 * 2**20
 _NAME = re.compile(r"\w[\w .-]{0,63}(?<! )")
 
 
-@dataclass(slots=True)
-class Added:
-    collection: str
-    read: int = 0
-    changed: int = 0
-    skipped: list[Skipped] = field(default_factory=list)
-
-    def __str__(self) -> str:
-        unchanged = f", {self.read - self.changed:,} unchanged" if self.read > self.changed else ""
-        skipped = f", {len(self.skipped):,} skipped" if self.skipped else ""
-        return f"{counted(self.changed, 'document')} added to '{self.collection}'{unchanged}{skipped}."
-
-
 class Library:
-    def __init__(self, store: Store, folder: Path) -> None:
+    def __init__(self, store: Store, home: Path) -> None:
+        self.models = SearchModels(store, home / "models")
         self._store = store
-        self._folder = folder
-        self._indexes: dict[str, tuple[index.WordIndex, int]] = {}
+        self._folder = home / "indexes"
+        self._shelves: dict[str, Shelf] = {}
         self._lock = threading.Lock()
 
+    # Changing collections
+
     def add_paths(
-        self,
-        name: str,
-        paths: Sequence[Path],
-        *,
-        public: bool = False,
-        on_progress: Callable[[int], None] | None = None,
+        self, name: str, paths: Sequence[Path], *, public: bool = False, on_progress: OnProgress = unwatched
     ) -> Added:
+        """Word search is ready when this returns. `make_vectors` is the rest."""
         for path in paths:
-            if not path.exists():
+            if not os.path.lexists(path):
                 raise WrongCall(f"There is no file or folder '{printable(path)}'. Check the path.")
+        roots = list(dict.fromkeys(Path(os.path.abspath(path)) for path in paths))
+        return self._change(self._open(name, public), lambda intake: intake.read(roots), on_progress)
+
+    def add(self, name: str, documents: Iterable[Document], *, public: bool = False) -> Added:
+        return self._change(self._open(name, public), lambda intake: intake.take(documents), unwatched)
+
+    def refresh(self, name: str, on_progress: OnProgress = unwatched) -> Added:
+        return self._change(self.named(name), Intake.refresh, on_progress)
+
+    def remove_path(self, name: str, path: Path, on_progress: OnProgress = unwatched) -> Added:
+        collection, root = self.named(name), Path(os.path.abspath(path))
+        if root not in (roots := self._store.files.roots(collection)):
+            listed = ", ".join(map(printable, list(roots)[:10])) or "nothing"
+            raise WrongCall(f"'{printable(path)}' was not added to '{name}'. What was added: {listed}.")
+        return self._change(collection, lambda intake: intake.remove(root), on_progress)
+
+    def remove(self, name: str) -> None:
+        """The user's files stay, and so do an index in OpenSearch and the texts that runs used."""
+        collection = self.named(name)
+        self._store.collections.delete(collection)
+        self._shelves.pop(collection.id, None)
+        for folder in self._folder.glob(f"{collection.id}-*"):
+            shutil.rmtree(folder, ignore_errors=True)
+        self._sweep()
+
+    def connect(self, name: str, cluster: Cluster, *, public: bool = False) -> Collection:
+        from workbench.library.opensearch.setting_up import set_up
+
+        collections = self._store.collections
+        existing = next((c for c in collections.all() if c.name.lower() == name.lower()), None)
+        if existing and not existing.cluster:
+            raise WrongCall(f"The collection '{existing.name}' lives on this machine. Choose another name.")
+        if existing and existing.cluster and existing.cluster.index != cluster.index:
+            raise WrongCall(f"'{existing.name}' lives in the index '{existing.cluster.index}'. Choose another name.")
+        _check_name(name)
+        ready = set_up(cluster)
+        collection = self._open(name, public)
+        collections.place(collection, ready)
+        return collections.current(collection)
+
+    def make_vectors(self, name: str, on_progress: OnProgress = unwatched) -> None:
+        """Does nothing until an embedding model is chosen."""
+        collection = self.named(name)
+        if vectors := self.vectors():
+            self._shelf(collection).make_vectors(collection, vectors, on_progress)
+
+    # Reading them
+
+    def named(self, name: str) -> Collection:
+        return named(name, self._store.collections.all())
+
+    def vectors(self) -> "Vectors | None":
+        if (model := self.models.get("embedding")) is None:
+            return None
+        from workbench.library.vectors import Vectors
+
+        return Vectors(model, self._folder, self._store.texts)
+
+    def has_vectors(self, collection: Collection, vectors: "Vectors") -> bool:
+        return self._shelf(collection).has_vectors(collection, vectors)
+
+    def sources(self, collection: Collection, urls: Sequence[str] | None = None) -> list[Source]:
+        return self._shelf(collection).sources(collection, urls)
+
+    def search(
+        self,
+        collection: Collection,
+        queries: Sequence["QueryTerms"],
+        vectors: "Vectors | None",
+        check: Callable[[], None],
+    ) -> Sequence[Found | ServiceError]:
+        return self._shelf(collection).search(collection, queries, vectors, check)
+
+    def original(self, source: Source) -> bytes:
+        """The very bytes that a source's text was read from."""
+        wanted = str(source.meta.get("sha256", ""))
+        if stored := self._store.blobs.get([wanted]):
+            return stored[wanted]
+        for origin in self._store.collections.origins_of(wanted, source.url):
+            if Path(origin).is_file() and os.access(origin, os.R_OK):
+                data = Path(origin).read_bytes()
+                if hash_of(data) == wanted:
+                    return data
+        raise WorkbenchError("The file has changed or gone since it was read. Its text is still here, as it was then.")
+
+    def _open(self, name: str, public: bool) -> Collection:
         # A name is a host in its documents' URLs, where case does not count.
         name = next((c.name for c in self._store.collections.all() if c.name.lower() == name.lower()), name)
-        reader = FileReader(name, self._store.collections.origins(name))
-        found = (item for path in paths for item in reader.read(path))
-        return self.add(name, found, public=public, on_progress=on_progress)
+        _check_name(name)
+        return self._store.collections.open(name, public=public)
 
-    def add(
-        self,
-        name: str,
-        found: Iterable[Document | Skipped],
-        *,
-        public: bool = False,
-        on_progress: Callable[[int], None] | None = None,
-    ) -> Added:
-        if not _NAME.fullmatch(name):
-            raise WrongCall(f"'{name}' cannot name a collection. Use up to 64 letters, digits, spaces, - _ and dots.")
-        added = Added(name)
-        batch: list[Document] = []
-        characters = 0
-        for item in found:
-            if isinstance(item, Skipped):
-                added.skipped.append(item)
-                continue
-            if len(batch) >= _BATCH_DOCUMENTS or characters > _BATCH_CHARACTERS:
-                added.changed += self._store.collections.put(name, batch, public=public)
-                batch, characters = [], 0
-            batch.append(item)
-            characters += len(item.text)
-            added.read += 1
-            if on_progress:
-                on_progress(added.read)
-        if batch:
-            added.changed += self._store.collections.put(name, batch, public=public)
-            self._index(named(name, self._store.collections.all()))
-        return added
+    def _change(self, collection: Collection, work: Callable[[Intake], None], on_progress: OnProgress) -> Added:
+        shelf = self._shelf(collection)
+        work(intake := Intake(self._store, shelf, collection, on_progress))
+        shelf.index_words(self._store.collections.current(collection), on_progress)
+        self._sweep()
+        return intake.added
 
-    def search(self, collection: Collection, terms: "QueryTerms") -> tuple[list[Source], int]:
-        hits, matches = self._index(collection).search(terms)
-        return [replace(hit, private=not collection.public) for hit in hits], matches
+    def _sweep(self) -> None:
+        if (deleted := self._store.sweeper.sweep()) and any(self._folder.glob("*.vectors")):
+            from workbench.library import vectors
 
-    def _index(self, collection: Collection) -> index.WordIndex:
-        """Brings the index up to the collection's revision, which also mends one that a crash left behind."""
+            vectors.forget(self._folder, deleted)
+
+    def _shelf(self, collection: Collection) -> Shelf:
         with self._lock:
-            opened, loaded = self._indexes.get(collection.id) or (None, -1)
-            opened = opened or index.WordIndex(self._folder / f"{collection.id}-{index.FORMAT}")
-            if loaded < collection.revision:
-                if opened.revision != collection.revision:
-                    since = opened.revision if opened.revision < collection.revision else 0
-                    sources = self._store.collections.sources(collection, since=since)
-                    pages = self._store.texts.pages([source.text for source in sources])
-                    opened.update(zip(sources, (page.text for page in pages), strict=True), collection.revision)
-                opened.reload()
-                self._indexes[collection.id] = opened, collection.revision
-            return opened
+            if collection.id not in self._shelves:
+                self._shelves[collection.id] = self._new_shelf(collection)
+            return self._shelves[collection.id]
+
+    def _new_shelf(self, collection: Collection) -> Shelf:
+        if collection.cluster is None:
+            return LocalShelf(self._store, self._folder, collection)
+        from workbench.library.opensearch.shelf import OpenSearchShelf
+
+        return OpenSearchShelf(self._store)
+
+
+def _check_name(name: str) -> None:
+    if not _NAME.fullmatch(name):
+        raise WrongCall(f"'{name}' cannot name a collection. Use up to 64 letters, digits, spaces, - _ and dots.")
 
 
 def named(name: str, among: Sequence[Collection]) -> Collection:

@@ -53,6 +53,12 @@ def _introduces(page: Page, earlier: Span, section: Section, end: int, size: int
     return above is section.parent and earlier[0] == above.heading[0] and end - earlier[0] <= size
 
 
+def heading_above(page: Page, position: int) -> str:
+    """Of the section, for a passage that does not begin with it."""
+    start, end = page.section_at(position).heading
+    return page.text[start:end].partition("\n")[0].strip("# ")[:200] if end <= position else ""
+
+
 def _pieces(page: Page, paragraph: Span, size: int) -> Iterable[Span]:
     if paragraph[1] - paragraph[0] <= size * 1.5:
         yield paragraph
@@ -115,13 +121,6 @@ def _saturate(count: int, damping: float) -> float:
 
 def within(page: Page, spans: Sequence[Span] | None) -> list[Passage]:
     return [p for p in passages(page) if spans is None or any(start <= p.span[0] < end for start, end in spans)]
-
-
-def best_passages(question: str, candidates: Sequence[Passage], n: int) -> list[Span]:
-    """Up to n that share words with the question, in the page's order."""
-    asked = Question(question, candidates)
-    scored = sorted(((asked.score(p.stems), p.span) for p in candidates), key=lambda pair: -pair[0])
-    return sorted(span for score, span in scored[:n] if score > 0)
 
 
 def score_documents(question: str, documents: Sequence[tuple[str, Sequence[Passage]]]) -> list[float]:

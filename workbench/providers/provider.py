@@ -5,8 +5,6 @@ from typing import TYPE_CHECKING, Protocol
 from msgspec import Struct
 
 from workbench.evidence.run import Source
-from workbench.library.library import Library
-from workbench.store.collections import Collection
 
 if TYPE_CHECKING:
     from sandbox_runner.messages import QueryTerms
@@ -23,20 +21,11 @@ class Provider(Protocol):
     @property
     def name(self) -> str: ...
 
-    @property
-    def revision(self) -> str:
+    def revision(self, terms: "QueryTerms") -> str:
         """Part of a stored search's key: when it changes, the search is made again."""
 
-    async def search(self, terms: "QueryTerms") -> Hits:
-        """Raises ServiceError."""
-
-
-class CollectionProvider:
-    def __init__(self, library: Library, collection: Collection) -> None:
-        self._library = library
-        self._collection = collection
-        self.name = collection.name
-        self.revision = f"{collection.id}@{collection.revision}"
+    def shortfalls(self, terms: "QueryTerms") -> list[str]:
+        """What it cannot do as asked, in sentences for the step."""
 
     async def search(self, terms: "QueryTerms") -> Hits:
-        return Hits(*self._library.search(self._collection, terms))
+        """Called for many queries at once. Raises ServiceError."""

@@ -53,7 +53,8 @@ def result(report: Report, usage: Usage | None = None) -> dict[str, Any]:
         "code_label": report.code_credit,
         "answer_label": answer.label if answer else None,
         "citations": [
-            {"number": c.number, "url": found.sources[c.source].url, "quote": c.quote, "snippet_only": c.snippet_only}
+            {"number": c.number, "url": found.sources[c.source].url, "quote": c.quote}
+            | {"snippet_only": c.snippet_only, "page": c.page}
             for c in (answer.citations if answer else ())
         ],
         "no_evidence": not found.shown_sources,

@@ -5,7 +5,7 @@ import contextlib
 import hashlib
 import queue
 import time
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Generic, Literal, TypeVar
 
@@ -73,13 +73,22 @@ class StoredCalls:
 
     def computed(self, keys: Sequence[str], kind: type[T], compute: Callable[[int], T]) -> list[T]:
         """For the host's own work. `compute` gets the position of a key that is not stored."""
-        found = {key: value for key, value in self.find(keys, kind).items() if not isinstance(value, Failed)}
-        new = {}
-        for position, key in enumerate(keys):
-            if key not in found:
+
+        def one_by_one(positions: list[int]) -> Iterator[T]:
+            for position in positions:
                 self._stop.check()
-                found[key] = new[key] = compute(position)
-        self._store(new)
+                yield compute(position)
+
+        return self.computed_together(keys, kind, one_by_one)
+
+    def computed_together(
+        self, keys: Sequence[str], kind: type[T], compute: Callable[[list[int]], Iterable[T]]
+    ) -> list[T]:
+        found = {key: value for key, value in self.find(keys, kind).items() if not isinstance(value, Failed)}
+        if missing := {key: position for position, key in enumerate(keys) if key not in found}:
+            new = dict(zip(missing, compute(list(missing.values())), strict=True))
+            self._store(new)
+            found |= new
         return [found[key] for key in keys]
 
     def made(self, calls: Sequence[Call[T]], kind: type[T], meter: Meter, at_once: int) -> list[T | Failed]:
@@ -118,7 +127,6 @@ class StoredCalls:
                     if error.total:
                         raise
                     arrived.put((call.key, error))
-                await asyncio.sleep(0)  # A local search never waits, and could not be stopped otherwise.
 
         async def work_together() -> None:
             try:

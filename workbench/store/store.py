@@ -9,8 +9,10 @@ from sqlalchemy.dialects.sqlite import insert
 from workbench.store.blobs import Blobs
 from workbench.store.collections import Collections
 from workbench.store.database import Database
+from workbench.store.files import Files
 from workbench.store.runs import Runs
 from workbench.store.sessions import Sessions
+from workbench.store.sweeping import Sweeper
 from workbench.store.tables import settings
 from workbench.store.texts import Texts
 
@@ -23,6 +25,8 @@ class Store:
         self.sessions = Sessions(self.database)
         self.runs = Runs(self.database)
         self.collections = Collections(self.database)
+        self.files = Files(self.database)
+        self.sweeper = Sweeper(self.database)
 
     def settings(self) -> dict[str, Any]:
         with self.database.reading() as connection:

@@ -1,8 +1,8 @@
 """The schema as it is now. Every change to it needs a migration in `migrations/versions`."""
 
-from sqlalchemy import JSON, Boolean, Column, Float, ForeignKey, Integer, LargeBinary, MetaData, Table, Text
+from sqlalchemy import JSON, Boolean, Column, Float, ForeignKey, Index, Integer, LargeBinary, MetaData, Table, Text
 
-REVISION = "0001"
+REVISION = "0002"
 
 metadata = MetaData()
 
@@ -105,6 +105,7 @@ collections = Table(
     Column("name", Text, nullable=False, unique=True),
     Column("revision", Integer, nullable=False),
     Column("public", Boolean, nullable=False),
+    Column("cluster", JSON(none_as_null=True)),
 )
 
 documents = Table(
@@ -120,4 +121,39 @@ documents = Table(
     Column("origin", Text, nullable=False),
     Column("revision", Integer, nullable=False),
     Column("added", Float, nullable=False),
+    Index("ix_documents_revision", "collection", "revision"),
+    Index("ix_documents_origin", "collection", "origin"),
+)
+
+# Documents that were removed or replaced, for the word index to follow.
+removals = Table(
+    "removals",
+    metadata,
+    Column("collection", ForeignKey("collections.id", ondelete="CASCADE"), primary_key=True),
+    Column("revision", Integer, primary_key=True),
+    Column("url", Text, primary_key=True),
+    sqlite_with_rowid=False,
+)
+
+# Blobs that a collection has let go of, until a sweep finds out whether anything else holds them.
+released = Table("released", metadata, Column("hash", Text, primary_key=True), sqlite_with_rowid=False)
+
+# Paths are bytes, because a file's name need not be valid Unicode.
+roots = Table(
+    "roots",
+    metadata,
+    Column("collection", ForeignKey("collections.id", ondelete="CASCADE"), primary_key=True),
+    Column("path", LargeBinary, primary_key=True),
+    Column("finished", Boolean, nullable=False),
+)
+
+files = Table(
+    "files",
+    metadata,
+    Column("collection", ForeignKey("collections.id", ondelete="CASCADE"), primary_key=True),
+    Column("path", LargeBinary, primary_key=True),
+    Column("url", Text, nullable=False),
+    Column("stamp", Text, nullable=False),
+    Column("documents", Integer, nullable=False),
+    Column("skipped", JSON(none_as_null=True)),
 )

@@ -28,6 +28,13 @@ MENUS: dict[str, list[tuple[str, ...] | None]] = {
         ("copy", "&Copy", "Ctrl+C"),
         ("paste", "&Paste", "Ctrl+V"),
     ],
+    "&Library": [
+        ("collection", "Collection's &Details…", "Ctrl+I"),
+        ("refresh_collection", "&Refresh the Collection"),
+        ("remove_collection", "Re&move the Collection…"),
+        None,
+        ("search_models", "&Search Models…"),
+    ],
     "&Run": [
         ("run", "&Run", "Ctrl+Return", "F5"),
         ("refresh", "Re&fresh: Make Every Call Again", "Ctrl+Shift+Return"),

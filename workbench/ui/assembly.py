@@ -14,8 +14,10 @@ from workbench.app.engine_link import EngineLink
 from workbench.ui.actions import THEMES, fill_menus
 from workbench.ui.commands import Commands
 from workbench.ui.dialogs import Dialogs
-from workbench.ui.docks import FilesList, LibraryList, SessionsList
+from workbench.ui.docks import FilesList, SessionsList
 from workbench.ui.engine_client import EngineClient
+from workbench.ui.library_commands import LibraryCommands
+from workbench.ui.library_dock import LibraryList
 from workbench.ui.prompt_pane import PromptPane
 from workbench.ui.theme import small_font
 from workbench.ui.widgets import action_button, button, frame, label, restyle, row
@@ -61,7 +63,8 @@ class Assembly:
         docks = self.window.docks
         self.sessions = SessionsList(docks["Sessions"], self.commands, self.actions)
         self.files = FilesList(docks["Files"], self.commands, self.actions, self.dialogs.view_file)
-        self.library = LibraryList(docks["Library"], self.commands, self.actions)
+        self.library_commands = LibraryCommands(self.window, self.commands, self.dialogs)
+        self.library = LibraryList(docks["Library"], self.commands, self.library_commands, self.actions)
 
     def _add_code(self) -> None:
         from workbench.ui.code_pane import CodePane
@@ -100,11 +103,16 @@ class Assembly:
 
     def _connect_actions(self) -> None:
         window, commands, dialogs, table = self.window, self.commands, self.dialogs, self.evidence.table
+        library = self.library_commands
         handlers: dict[str, Callable[[], object]] = {
             "new": partial(commands.open_session, None),
             "rename": dialogs.rename,
-            "add_folder": partial(dialogs.add_documents, folder=True),
-            "add_files": partial(dialogs.add_documents, folder=False),
+            "add_folder": partial(library.pick, folder=True),
+            "add_files": partial(library.pick, folder=False),
+            "collection": lambda: library.show(self.library.current),
+            "refresh_collection": lambda: library.refresh(self.library.current),
+            "remove_collection": lambda: library.remove(self.library.current),
+            "search_models": library.choose_models,
             "attach": dialogs.attach,
             "export": dialogs.export,
             "settings": dialogs.settings,

@@ -178,6 +178,8 @@ class Commands:
         match event:
             case views.StatusChanged(session=None):
                 workspace.library_status.emit(event.text)
+            case views.LibraryWorking():
+                workspace.library_working.emit(event)
             case views.StatusChanged() if job:
                 job.status = event.text
                 workspace.job_changed.emit()

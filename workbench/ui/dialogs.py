@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable
-from pathlib import Path, PurePosixPath
+from pathlib import PurePosixPath
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QFileDialog, QInputDialog, QPlainTextEdit, QWidget
@@ -35,32 +35,12 @@ class Dialogs:
 
     def rename(self) -> None:
         if session := self._workspace.session:
-            self._ask_text(
+            self.ask_text(
                 "Rename session", "Name", session.name, lambda name: self._commands.change_session("rename", name)
             )
 
     def attach(self) -> None:
-        self._pick("Attach files", _Mode.ExistingFiles, lambda paths: self._commands.change_session("attach", paths))
-
-    def add_documents(self, *, folder: bool) -> None:
-        async def add(name: str, paths: list[str]) -> None:
-            try:
-                done, skipped = await self._engine.call("add_documents", name, paths)
-            finally:
-                self._workspace.library_status.emit("")
-            self._workspace.told.emit(done, False)
-            if skipped:
-                self._show_text("Skipped", "\n".join(skipped[:2000]))
-            await self._commands.update_overview()
-
-        def name_collection(paths: list[str]) -> None:
-            first = Path(paths[0])
-            suggested = re.sub(r"\W+", "-", first.name if folder else first.parent.name).strip("-")[:64].lower()
-            self._ask_text("Add documents", "Collection", suggested, lambda name: self._engine.start(add(name, paths)))
-
-        self._pick(
-            "Add text, Markdown, HTML or WARC", _Mode.Directory if folder else _Mode.ExistingFiles, name_collection
-        )
+        self.pick("Attach files", _Mode.ExistingFiles, lambda paths: self._commands.change_session("attach", paths))
 
     def export(self) -> None:
         async def write(run: str, path: str) -> None:
@@ -94,30 +74,30 @@ class Dialogs:
         content.setFont(code_font())
         dialog.setLayout(column(content, row(None, button("Close", on_click=dialog.close)), margins=(14, 14), gap=12))
         dialog.resize(820, 600)
-        _prepared(dialog, title).show()
+        prepared(dialog, title).show()
 
-    def _ask_text(self, title: str, question: str, suggested: str, then: Callable[[str], object]) -> None:
+    def ask_text(self, title: str, question: str, suggested: str, then: Callable[[str], object]) -> None:
         dialog = QInputDialog(self._window)
         dialog.setLabelText(question)
         dialog.setTextValue(suggested)
         dialog.resize(420, 120)
         dialog.textValueSelected.connect(lambda text: text.strip() and then(text.strip()))
-        _prepared(dialog, title).open()
+        prepared(dialog, title).open()
 
-    def _pick(self, title: str, mode: QFileDialog.FileMode, then: Callable[[list[str]], object]) -> None:
+    def pick(self, title: str, mode: QFileDialog.FileMode, then: Callable[[list[str]], object]) -> None:
         dialog = QFileDialog(self._window, fileMode=mode)
         dialog.filesSelected.connect(then)
-        _prepared(dialog, title).open()
+        prepared(dialog, title).open()
 
     def _save_as(self, parent: QWidget, name: str, then: Callable[[str], object]) -> None:
         dialog = QFileDialog(parent, acceptMode=QFileDialog.AcceptMode.AcceptSave)
         dialog.setDefaultSuffix(PurePosixPath(name).suffix)
         dialog.selectFile(name)
         dialog.fileSelected.connect(then)
-        _prepared(dialog, "Save as").open()
+        prepared(dialog, "Save as").open()
 
 
-def _prepared(dialog: QDialog, title: str) -> QDialog:
+def prepared(dialog: QDialog, title: str) -> QDialog:
     dialog.setWindowTitle(title)
     dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
     return dialog

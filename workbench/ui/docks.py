@@ -1,4 +1,4 @@
-"""The lists at the side: sessions, the session's files, and the library."""
+"""The lists at the side: sessions, and the session's files."""
 
 from collections.abc import Callable
 
@@ -6,44 +6,44 @@ from PySide6.QtCore import QLocale, Qt
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QDockWidget, QListWidget, QListWidgetItem, QSizePolicy
 
-from workbench.evidence.run import counted
 from workbench.ui.commands import Commands
 from workbench.ui.widgets import HEADER_HEIGHT, action_button, frame, label, row, tooltip
 
-_KEY = Qt.ItemDataRole.UserRole
+KEY = Qt.ItemDataRole.UserRole
 _SESSIONS_LISTED = 500
 
 
-class _DockList(QListWidget):
-    def __init__(self, dock: QDockWidget, commands: Commands, add: QAction) -> None:
+class DockList(QListWidget):
+    def __init__(self, dock: QDockWidget, commands: Commands, *actions: QAction) -> None:
         super().__init__()
         self._commands, self._workspace = commands, commands.workspace
         self.setAccessibleName(dock.windowTitle())
         self.setUniformItemSizes(True)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
-        title = row(label(dock.windowTitle(), "dockHeading"), None, action_button(add, "+", "quiet"), margins=(13, 7))
+        *others, add = actions
+        buttons = [*(action_button(other, "…", "quiet") for other in others), action_button(add, "+", "quiet")]
+        title = row(label(dock.windowTitle(), "dockHeading"), None, *buttons, margins=(13, 7), gap=0)
         contents = dock.widget().layout()
         assert contents
+        self._contents = contents
         contents.addWidget(bar := frame("", title))
         contents.addWidget(self)
         bar.setFixedHeight(HEADER_HEIGHT)
 
     def _add(self, text: str, key: str, hint: str) -> QListWidgetItem:
         item = QListWidgetItem(text, self)
-        item.setData(_KEY, key)
+        item.setData(KEY, key)
         item.setToolTip(tooltip(hint))
         return item
 
-    def _say_empty(self, text: str) -> None:
-        if not self.count():
-            item = QListWidgetItem(text, self)
-            item.setFlags(Qt.ItemFlag.NoItemFlags)
+    def _say(self, text: str) -> None:
+        QListWidgetItem(text, self).setFlags(Qt.ItemFlag.NoItemFlags)
 
     def _on_choice(self, action: Callable[[str], object]) -> None:
         def choose(item: QListWidgetItem | None) -> None:
-            if item and item.data(_KEY):
-                action(item.data(_KEY))
+            if item and item.data(KEY):
+                action(item.data(KEY))
 
         self.itemClicked.connect(choose)
         enter = QAction(self)
@@ -53,7 +53,7 @@ class _DockList(QListWidget):
         self.addAction(enter)
 
 
-class SessionsList(_DockList):
+class SessionsList(DockList):
     def __init__(self, dock: QDockWidget, commands: Commands, actions: dict[str, QAction]) -> None:
         super().__init__(dock, commands, actions["new"])
         self._shown: object = None
@@ -76,7 +76,7 @@ class SessionsList(_DockList):
             self.setCurrentRow(sessions.index(workspace.session.id))
 
 
-class FilesList(_DockList):
+class FilesList(DockList):
     def __init__(
         self, dock: QDockWidget, commands: Commands, actions: dict[str, QAction], view_file: Callable[[str], object]
     ) -> None:
@@ -88,34 +88,5 @@ class FilesList(_DockList):
         self.clear()
         for name, size in self._workspace.session.files.items() if self._workspace.session else ():
             self._add(name, name, f"{name}, {QLocale().formattedDataSize(size, 1)}. Click to view or save.")
-        self._say_empty("None in this session")
-
-
-class LibraryList(_DockList):
-    def __init__(self, dock: QDockWidget, commands: Commands, actions: dict[str, QAction]) -> None:
-        super().__init__(dock, commands, actions["add_folder"])
-        self.setSelectionMode(QListWidget.SelectionMode.NoSelection)
-        # Queued, because the list is rebuilt in answer, and the item is still in use here.
-        self.itemChanged.connect(self._choose, Qt.ConnectionType.QueuedConnection)
-        self._workspace.overview_changed.connect(self._refresh)
-        self._workspace.session_changed.connect(self._refresh)
-
-    def _refresh(self) -> None:
-        given = self._workspace.session.collections if self._workspace.session else []
-        self.blockSignals(True)
-        self.clear()
-        for name, size in self._workspace.overview.collections.items():
-            hint = f"{counted(size, 'document')}. This session reaches the ticked collections."
-            item = self._add(f"{name}  ({size:,})", name, hint)
-            item.setCheckState(Qt.CheckState.Checked if name in given or not given else Qt.CheckState.Unchecked)
-        self._say_empty("No collections yet")
-        self.blockSignals(False)
-
-    def _choose(self) -> None:
-        items = [self.item(n) for n in range(self.count())]
-        ticked = [item.data(_KEY) for item in items if item.checkState() == Qt.CheckState.Checked]
-        if ticked:
-            self._commands.change_session("choose_collections", [] if len(ticked) == len(items) else ticked)
-        else:
-            self._workspace.told.emit("A session needs a collection to search. Tick another one first.", False)
-            self._refresh()
+        if not self.count():
+            self._say("None in this session")

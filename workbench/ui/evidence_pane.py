@@ -21,7 +21,7 @@ class EvidencePane(QFrame):
         self._workspace = commands.workspace
         self.graph = GraphView(self._workspace, theme)
         self.table = TablePane(commands, theme)
-        self.reader = Reader(self._workspace, theme)
+        self.reader = Reader(commands, theme)
         self.fates = {fate: button("", "quiet") for fate in FATE_SIGNS}
         for fate, toggle in self.fates.items():
             toggle.setCheckable(True)

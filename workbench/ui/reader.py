@@ -7,9 +7,9 @@ from PySide6.QtGui import QDesktopServices, QFont, QSyntaxHighlighter, QTextChar
 from PySide6.QtWidgets import QFrame, QPlainTextEdit, QTextEdit
 
 from workbench.app.views import SourceView
+from workbench.ui.commands import Commands
 from workbench.ui.theme import FATE_SIGNS, Theme, small_font
 from workbench.ui.widgets import OneLine, button, column, escaped, frame, label, row, utf16_length
-from workbench.ui.workspace import Workspace
 
 _CHECKS_LISTED = 4
 _STRUCTURE_MARKS = re.compile(r"#{1,6} |[`=*-]{3,}$")
@@ -32,19 +32,22 @@ class _Structure(QSyntaxHighlighter):
 
 
 class Reader(QFrame):
-    def __init__(self, workspace: Workspace, theme: Theme) -> None:
+    def __init__(self, commands: Commands, theme: Theme) -> None:
         super().__init__()
-        self._workspace, self._theme = workspace, theme
+        self._commands, self._theme = commands, theme
+        self._workspace = workspace = commands.workspace
         self._shown_text = ""
         self.title = OneLine("heading")
         self._address = OneLine("muted")
-        self._open = button("Open page", "quiet", self._open_page)
+        self._open = button("Open in browser", "quiet", self._open_page)
+        self.show_pdf = button("", "quiet", self._show_pdf)
         self.fate = label(wrap=True, rich=True)
         self.fate.linkActivated.connect(lambda line: workspace.line_wanted.emit(int(line)))
-        for small in (self._address, self.fate, self._open):
+        for small in (self._address, self.fate, self._open, self.show_pdf):
             small.setFont(small_font())
         self._header = frame(
-            "readerHeader", column(row(self.title, self._open), self._address, self.fate, margins=(14, 7), gap=2)
+            "readerHeader",
+            column(row(self.title, self.show_pdf, self._open), self._address, self.fate, margins=(14, 7), gap=2),
         )
         self.text = QPlainTextEdit(
             readOnly=True, placeholderText="Select a source, a value or a citation to read it here."
@@ -61,6 +64,12 @@ class Reader(QFrame):
         if (source := self._workspace.source) and _is_web(source.url):
             QDesktopServices.openUrl(QUrl(source.url))
 
+    def _show_pdf(self) -> None:
+        from workbench.ui.pdf_viewer import PdfViewer
+
+        if (source := self._workspace.source) and self._workspace.run:
+            PdfViewer(self, self._commands.engine, self._workspace.run.id, source).show()
+
     def _show(self) -> None:
         source = self._workspace.source
         self._header.setVisible(source is not None)
@@ -71,7 +80,10 @@ class Reader(QFrame):
         if source is None:
             return
         self.title.say(source.title)
-        self._address.say(" · ".join(filter(None, (source.url, source.date))))
+        page = f"page {source.page}" if source.page and source.marks else ""
+        self._address.say(" · ".join(filter(None, (page, source.url, source.date))))
+        self.show_pdf.setText(f"Show {page or 'the PDF'}")
+        self.show_pdf.setVisible(source.has_pdf)
         self._open.setVisible(_is_web(source.url))
         self.fate.setText("<br>".join(self._facts(source)))
         if source.marks:

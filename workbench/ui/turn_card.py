@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QWidget
 
 from workbench.app.views import Pick, TurnView
 from workbench.evidence.run import Answer, Citation
-from workbench.evidence.wording import no_evidence, tally_line
+from workbench.evidence.wording import no_evidence, tally_line, whereabouts
 from workbench.ui.commands import Commands
 from workbench.ui.theme import Theme, small_font
 from workbench.ui.widgets import button, column, escaped, label, restyle, row
@@ -99,7 +99,7 @@ class TurnCard(QWidget):
             by_source.setdefault(citation.source, []).append(citation)
         return "".join(
             f"<div style='margin-bottom: 3px'>{' '.join(self._link(c.number) for c in cited)} "
-            f"{escaped(cited[0].title[:120])}{' (only a search snippet)' * cited[0].snippet_only}</div>"
+            f"{escaped(cited[0].title[:120])}{whereabouts(*cited)}</div>"
             for cited in by_source.values()
         )
 

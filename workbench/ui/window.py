@@ -69,8 +69,8 @@ class Window(QMainWindow):
             return
         room, docks = self.screen().availableGeometry(), list(self.docks.values())
         self.resize(min(1720, room.width()), min(1000, room.height() - 30))
-        self.resizeDocks(docks, [190] * 3, Qt.Orientation.Horizontal)
-        self.resizeDocks(docks, [500, 180, 180], Qt.Orientation.Vertical)
+        self.resizeDocks(docks, [200] * 3, Qt.Orientation.Horizontal)
+        self.resizeDocks(docks, [420, 140, 300], Qt.Orientation.Vertical)
         panes.setSizes([330, 480, 690])
         self.show_sidebar(room.width() >= _ROOM_FOR_SIDEBAR)
 

@@ -35,6 +35,7 @@ class Workspace(QObject):
     line_wanted = Signal(int)
     told = Signal(str, bool)  # A message, and whether it is a problem.
     library_status = Signal(str)
+    library_working = Signal(object)
 
     def __init__(self) -> None:
         super().__init__()

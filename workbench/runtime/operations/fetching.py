@@ -76,7 +76,7 @@ def _pages(context: Context, wanted: dict[str, Source]) -> dict[str, Source | Fa
     pages: dict[str, Source | Failed] = {}
     for collection in reach.collections if wanted else ():
         missing = [url for url in wanted if url not in pages]
-        pages |= {copy.url: copy for copy in reach.store.collections.sources(collection, urls=missing)}
+        pages |= {copy.url: copy for copy in reach.library.sources(collection, missing)}
 
     remote = []
     for url in (url for url in wanted if url not in pages):

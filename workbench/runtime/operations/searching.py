@@ -1,5 +1,6 @@
 """search() and documents()."""
 
+import asyncio
 import dataclasses
 import functools
 from typing import Any
@@ -9,12 +10,13 @@ from workbench.errors import WorkbenchError, WrongCall
 from workbench.evidence.ledger import Loss
 from workbench.evidence.run import QueryOutcome, Source, counted, pack
 from workbench.library.library import named
-from workbench.providers.provider import CollectionProvider, Hits, Provider
+from workbench.providers.collection import CollectionProvider
+from workbench.providers.provider import Hits, Provider
 from workbench.runtime.context import Context
 from workbench.runtime.stored_calls import Call, Failed, key_of
 from workbench.store.collections import Collection
 
-_SEARCHES_AT_ONCE = 8
+_SEARCHES_AT_ONCE = 128
 _NOTHING_TO_SEARCH = (
     "There is nothing to search yet. Add documents with `workbench add PATH --collection NAME` or "
     "File > Add Documents, or use the starter collection with `--in python-docs`."
@@ -25,10 +27,13 @@ def search(context: Context, request: messages.Search) -> dict[str, Any]:
     step, inventory = context.step(request.site), context.ledger.inventory
     if request.filtered_at:
         step.receive(context.step(request.filtered_at).number, ())
-    if any(query.semantic for query in request.queries):
-        step.note("Searched by words alone: search by meaning is not available.")
     targets = {within: _providers(context, within) for within in {tuple(query.within) for query in request.queries}}
-    calls = [[_call(provider, query) for provider in targets[tuple(query.within)]] for query in request.queries]
+    calls = []
+    for query in request.queries:
+        terms, providers = _tidied(query), targets[tuple(query.within)]
+        calls.append([_call(provider, terms) for provider in providers])
+        for shortfall in (shortfall for provider in providers for shortfall in provider.shortfalls(terms)):
+            step.note(shortfall)
     replies = context.calls.made_in_groups(calls, Hits, "searches", _SEARCHES_AT_ONCE)
 
     handles: list[int] = []
@@ -62,10 +67,12 @@ def documents(context: Context, request: messages.Documents) -> object:
         raise WorkbenchError(_NOTHING_TO_SEARCH)
 
     async def listing(collection: Collection) -> list[Source]:
-        return reach.store.collections.sources(collection)
+        return await asyncio.to_thread(reach.library.sources, collection)
 
     calls = [Call(key_of("documents", c.id, c.revision), functools.partial(listing, c)) for c in collections]
     listings = context.calls.made(calls, list[Source], "searches", 1)
+    if failed := next((listing for listing in listings if isinstance(listing, Failed)), None):
+        raise WorkbenchError(failed.problem)
     by_url = {source.url: source for sources in listings if not isinstance(sources, Failed) for source in sources}
     handles = [context.retrieve(source) for source in by_url.values()]
     return context.answer(request.site, None, request.out, "sources", handles, Loss(""))
@@ -100,12 +107,15 @@ def _providers(context: Context, within: tuple[str, ...]) -> list[Provider]:
     return [CollectionProvider(reach.library, collection) for collection in reach.collections]
 
 
-def _call(provider: Provider, query: messages.QueryTerms) -> Call[Hits]:
+def _tidied(query: messages.QueryTerms) -> messages.QueryTerms:
     sites = sorted({_site(site) for site in query.sites} - {""})
     phrases = [phrase for phrase in query.phrases if phrase.strip()]
-    terms = dataclasses.replace(query, sites=sites, phrases=phrases, within=[], tags={})
-    asked = (terms.text, sites, phrases, terms.after, terms.before, terms.k, terms.semantic)
-    return Call(key_of("search", provider.revision, *asked), functools.partial(provider.search, terms))
+    return dataclasses.replace(query, sites=sites, phrases=phrases, within=[], tags={})
+
+
+def _call(provider: Provider, terms: messages.QueryTerms) -> Call[Hits]:
+    asked = (terms.text, terms.sites, terms.phrases, terms.after, terms.before, terms.k, terms.semantic)
+    return Call(key_of("search", provider.revision(terms), *asked), functools.partial(provider.search, terms))
 
 
 def _site(written: str) -> str:
@@ -115,6 +125,8 @@ def _site(written: str) -> str:
 
 def _fuse(replies: list[Hits]) -> list[Source]:
     """Scores from two providers are not comparable, so their hits take turns by rank."""
+    if len(replies) == 1:
+        return replies[0].sources
     ranked = [(rank, -(hit.score or 0), hit) for reply in replies for rank, hit in enumerate(reply.sources)]
     fused: dict[str, Source] = {}
     for *_, hit in sorted(ranked, key=lambda entry: entry[:2]):

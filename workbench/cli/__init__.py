@@ -11,7 +11,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from workbench.errors import WorkbenchError, WrongCall
+from workbench.cli import library
+from workbench.cli.opening import opened
+from workbench.errors import WorkbenchError
 
 if TYPE_CHECKING:
     from workbench.app.research import Research
@@ -47,7 +49,7 @@ def start(context: typer.Context) -> None:
 
     question = starter.EXAMPLE_QUESTIONS[0]
     say(f"There is no display, so the window cannot open. Here is an example question instead:\n\n{question}\n")
-    with _opened() as workbench, _research(workbench, None, [starter.NAME], None) as research:
+    with opened() as workbench, _research(workbench, None, [starter.NAME], None) as research:
         run = research.ask(question)
         _print(workbench, run, as_json=False, with_code=True)
         path = Path(f"workbench-report-{run.id}.html").absolute()
@@ -59,26 +61,9 @@ def start(context: typer.Context) -> None:
     raise typer.Exit(run.status != "ok")
 
 
-@app.command()
-def add(
-    paths: Annotated[list[Path], typer.Argument(metavar="PATH...")],
-    collection: Annotated[str, typer.Option(metavar="NAME", help="The collection to make or add to.")],
-    public: Annotated[bool, typer.Option("--public", help="Mark the collection as holding nothing private.")] = False,
-) -> None:
-    """Index files, folders and web archives: text, Markdown, HTML and WARC."""
-    from workbench.terminal import say
-
-    def progress(read: int) -> None:
-        if read % 500 == 0:
-            say(f"{read:,} documents read", aside=True)
-
-    with _opened() as workbench:
-        added = workbench.library.add_paths(collection, paths, public=public, on_progress=progress)
-        for skipped in added.skipped:
-            say(f"Skipped {skipped.name}: {skipped.reason}.", aside=True)
-        if not added.read:
-            raise WorkbenchError("Nothing was added: no text, Markdown, HTML or WARC document could be read there.")
-        say(str(added))
+app.command()(library.add)
+app.add_typer(library.collections, name="collections")
+app.command()(library.models)
 
 
 @app.command()
@@ -93,7 +78,7 @@ def ask(
     """Write a pipeline for a question, and run it."""
     from workbench.app.research import check_question
 
-    with _opened(as_json) as workbench:
+    with opened(as_json) as workbench:
         check_question(question)
         with _research(workbench, session, within, files) as research:
             run = research.ask(question, quick=mode == Mode.quick)
@@ -113,7 +98,7 @@ def run(
     """Run a pipeline in the sandbox."""
     from workbench.library.files import printable, read_code
 
-    with _opened(as_json) as workbench:
+    with opened(as_json) as workbench:
         code = read_code(pipeline)
         with _research(workbench, session, within, files) as research:
             ended = research.run(code, name=printable(pipeline.name), refresh=refresh)
@@ -134,7 +119,7 @@ def export(
     from workbench.evidence.run import counted
     from workbench.terminal import say
 
-    with _opened() as workbench:
+    with opened() as workbench:
         store = workbench.store
         report = exporting.export(store, store.runs.load(run), output, without_private=without_private)
         if not without_private and (quoted := len(report.quoted_private_sources)):
@@ -158,27 +143,11 @@ def doctor() -> None:
     from workbench.terminal import say
 
     failed = False
-    with _opened() as workbench:
+    with opened() as workbench:
         for finding in examine(workbench):
             say(f"{finding.verdict:8} {finding.subject:25} {finding.detail}")
             failed |= finding.verdict == "problem"
     raise typer.Exit(failed)
-
-
-@contextlib.contextmanager
-def _opened(as_json: bool = False) -> Iterator["Workbench"]:
-    from workbench.app.workbench import Workbench
-    from workbench.reports.json_result import refusal
-    from workbench.terminal import say
-
-    try:
-        with contextlib.closing(Workbench(keep_spare=False)) as workbench:
-            yield workbench
-    except WorkbenchError as error:
-        if as_json:
-            print(json.dumps(refusal(str(error))))
-        say(f"Error: {error}", aside=True)
-        raise typer.Exit(2 if isinstance(error, WrongCall) else 1) from None
 
 
 @contextlib.contextmanager
@@ -192,8 +161,8 @@ def _research(
         return sys.stdin.isatty() and typer.confirm(f"{problem}\nRun the pipeline all the same?", err=True)
 
     workbench.sandboxes.prepare(workbench.limits)
-    opened = workbench.open_session(session, collections or (), files or ())
-    research = Research(workbench, opened.id, on_status=lambda s: say(s, aside=True), may_run_unconfined=confirm)
+    found = workbench.open_session(session, collections or (), files or ())
+    research = Research(workbench, found.id, on_status=lambda s: say(s, aside=True), may_run_unconfined=confirm)
     stopping = (signal.SIGINT, signal.SIGTERM)
     before = [signal.signal(number, lambda *_: research.stop.press()) for number in stopping]
     try:

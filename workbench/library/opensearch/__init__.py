@@ -1,0 +1,1 @@
+"""Collections that live in OpenSearch."""

@@ -1,0 +1,141 @@
+"""Reads files in other processes: on all cores, and so that a parser that crashes or hangs costs only its file."""
+
+import contextlib
+import os
+import queue
+import resource
+import socket
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Callable, Iterator, Sequence
+from multiprocessing.connection import Connection
+from pathlib import Path
+
+from workbench.library.readers import Entry, Problem, read_file
+
+SILENT_SECONDS = 60
+
+_MEMORY_BYTES = 6 * 2**30
+_MAX_PROCESSES = 8
+_MESSAGE_CHARACTERS = 2**19
+_MESSAGE_SECONDS = 0.5
+_MESSAGES_AHEAD = 24
+_POLL_SECONDS = 0.1
+_BOOT = "from workbench.library.reader_processes import serve; serve()"
+
+Outcomes = list[Entry | Problem]
+Message = tuple[Outcomes, bool]  # With whether the file ends here.
+
+
+class Interrupted(Problem):
+    """The cause may not be in the file, so it is read again next time."""
+
+
+def serve() -> None:
+    with contextlib.suppress(ValueError, OSError):
+        resource.setrlimit(resource.RLIMIT_DATA, (_MEMORY_BYTES, _MEMORY_BYTES))
+    with Connection(int(sys.argv[1])) as link, contextlib.suppress(EOFError, ConnectionError):
+        while True:
+            _send_file(link, link.recv())
+
+
+def _send_file(link: Connection, path: Path) -> None:
+    waiting: Outcomes = []
+    size, sent = 0, time.monotonic()
+
+    def send_if_due() -> None:
+        nonlocal size, sent
+        if size > _MESSAGE_CHARACTERS or time.monotonic() > sent + _MESSAGE_SECONDS:
+            link.send((waiting, False))
+            waiting.clear()
+            size, sent = 0, time.monotonic()
+
+    for outcome in read_file(path, alive=send_if_due):
+        if isinstance(outcome, Entry):
+            size += len(outcome.reading.text) + len(outcome.reading.original or b"")
+        waiting.append(outcome)
+        send_if_due()
+    link.send((waiting, True))
+
+
+class _Lane:
+    """One process with its share of the files. It reads a little ahead of what has been taken."""
+
+    def __init__(self, paths: Sequence[Path]) -> None:
+        self.messages: queue.Queue[Message] = queue.Queue(_MESSAGES_AHEAD)
+        self.closed = False
+        self._process: subprocess.Popen[bytes] | None = None
+        self.thread = threading.Thread(target=self._read_all, args=(paths,), daemon=True)
+        self.thread.start()
+
+    def _read_all(self, paths: Sequence[Path]) -> None:
+        for path in paths:
+            if self.closed:
+                break
+            try:
+                self._read(path)
+            except (EOFError, OSError) as error:
+                self._end()
+                late = isinstance(error, TimeoutError)
+                cause = f"made no progress for {SILENT_SECONDS} seconds" if late else "crashed or ran out of memory"
+                self._pass_on(([Interrupted("", f"its reader {cause}; save it again, or in another format")], True))
+        self._end()
+
+    def _read(self, path: Path) -> None:
+        if self._process is None:
+            ours, theirs = socket.socketpair()
+            self._link = Connection(ours.detach())
+            with theirs:
+                self._process = subprocess.Popen(
+                    [sys.executable, "-P", "-c", _BOOT, str(theirs.fileno())],
+                    stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL,
+                    pass_fds=[theirs.fileno()], start_new_session=True,
+                )  # fmt: skip
+        self._link.send(path)
+        ended, heard = False, time.monotonic()
+        while not ended and not self.closed:
+            if self._link.poll(_POLL_SECONDS):
+                self._pass_on(message := self._link.recv())
+                ended, heard = message[1], time.monotonic()
+            elif time.monotonic() > heard + SILENT_SECONDS:
+                raise TimeoutError
+
+    def _pass_on(self, message: Message) -> None:
+        while not self.closed:
+            with contextlib.suppress(queue.Full):
+                return self.messages.put(message, timeout=_POLL_SECONDS)
+
+    def _end(self) -> None:
+        if process := self._process:
+            self._process = None
+            process.kill()
+            process.wait()
+            self._link.close()
+
+
+class ReaderProcesses:
+    """Call `next_file` once for each path, in their order."""
+
+    def __init__(self, paths: Sequence[Path]) -> None:
+        count = min(len(paths), os.cpu_count() or 1, _MAX_PROCESSES)
+        self._lanes = [_Lane(paths[lane::count]) for lane in range(count)]
+        self._taken = 0
+
+    def next_file(self, while_reading: Callable[[], None]) -> Iterator[Entry | Problem]:
+        lane, ended = self._lanes[self._taken % len(self._lanes)], False
+        self._taken += 1
+        while not ended:
+            while_reading()
+            try:
+                outcomes, ended = lane.messages.get(timeout=_POLL_SECONDS)
+            except queue.Empty:
+                continue
+            yield from outcomes
+
+    def close(self) -> None:
+        for lane in self._lanes:
+            lane.closed = True
+        for lane in self._lanes:
+            lane.thread.join()
