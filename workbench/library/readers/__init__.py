@@ -8,7 +8,7 @@ from pathlib import Path
 from workbench.library.readers.content import Content
 from workbench.library.readers.formats import read_content
 from workbench.library.readers.joining import join
-from workbench.library.readers.limits import MAX_DOCUMENT_BYTES, Allowance
+from workbench.library.readers.limits import MAX_DOCUMENT_BYTES, MAX_FETCHED_OCR_PAGES, MAX_PDF_PAGES, Allowance
 from workbench.library.readers.ocr import is_installed as has_ocr
 from workbench.library.readers.pdfium_lock import PDFIUM_LOCK
 from workbench.library.readers.reading import Entry, Problem, Reading, Unreadable
@@ -25,7 +25,11 @@ __all__ = [
     "reader_version",
 ]
 
-_VERSION = 2  # Raise it whenever a file would give other text, so that collections read their files again.
+_VERSION = 3  # Raise it whenever a file would give other text, so that collections read their files again.
+
+
+class _Interrupted(BaseException):
+    """Carries what the caller's `alive` raised past the handlers for bad content."""
 
 
 def reader_version() -> str:
@@ -34,6 +38,13 @@ def reader_version() -> str:
 
 def read_file(path: Path, *, alive: Callable[[], None] = lambda: None, ocr: bool = True) -> Iterator[Entry | Problem]:
     """Gives at least one outcome, and never raises for bad content. Long work calls `alive` now and then."""
+
+    def report() -> None:
+        try:
+            alive()
+        except Exception as error:
+            raise _Interrupted(error) from None
+
     try:
         # Opening a pipe would wait for ever.
         if path.exists() and not path.is_file():
@@ -41,16 +52,26 @@ def read_file(path: Path, *, alive: Callable[[], None] = lambda: None, ocr: bool
             return
         with path.open("rb") as file:
             size = os.fstat(file.fileno()).st_size
-            yield from read_content(Content(file, size, path.name, Allowance(size), read_content, alive, ocr))
+            ocr_pages = MAX_PDF_PAGES if ocr else 0
+            yield from read_content(Content(file, size, path.name, Allowance(size), read_content, report, ocr_pages))
+    except _Interrupted as interrupted:
+        raise interrupted.args[0] from None
     except OSError as error:
         yield Problem("", f"it cannot be opened ({error.strerror})")
 
 
 def read_document(data: bytes, *, declared_html: bool = False, charset: str | None = None) -> Reading:
     """One text for a fetched page, whatever it holds. Several threads may call it at once."""
-    size = len(data)
     content = Content(
-        io.BytesIO(data), size, "", Allowance(size), read_content, lambda: None, True, declared_html, charset
+        io.BytesIO(data),
+        len(data),
+        name="",
+        allowance=Allowance(len(data)),
+        reader=read_content,
+        alive=lambda: None,
+        ocr_pages=MAX_FETCHED_OCR_PAGES,
+        declared_html=declared_html,
+        charset=charset,
     )
     reading, problems = join(read_content(content))
     if reading is None:

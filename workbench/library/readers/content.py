@@ -17,7 +17,7 @@ class Content:
     allowance: Allowance
     reader: "Callable[[Content], Outcomes]"
     alive: Callable[[], None]
-    ocr: bool
+    ocr_pages: int  # How many pages of each PDF may be read by OCR.
     declared_html: bool = False
     charset: str | None = None
     depth: int = 0

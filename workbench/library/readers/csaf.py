@@ -84,7 +84,7 @@ class _Products:
             self._add_branches(branch, here)
 
     def named(self, ids: list[str]) -> list[str]:
-        return list(dict.fromkeys(self.names.get(product) or product for product in ids))
+        return list(dict.fromkeys((self.names.get(product) or product)[:300] for product in ids))
 
     def meant_by(self, statement: Json) -> str:
         grouped = [product for group in _strings(statement, "group_ids") for product in self._groups.get(group, ())]

@@ -46,7 +46,7 @@ def tidy(text: str) -> str:
 def _without_controls(text: str) -> str:
     if "\r" in text:
         text = _LINE_ENDS.sub("\n", text).replace("\r", "\n")
-    return _CONTROLS.sub("", text)
+    return _CONTROLS.sub("", _TERMINAL_COLOURS.sub("", text) if "\x1b" in text else text)
 
 
 def wide_encoding(start: bytes) -> str | None:

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
 
+from workbench.library.readers.limits import MAX_DOCUMENT_BYTES, too_large
 from workbench.library.readers.reading import Entry, Outcomes
 from workbench.library.readers.tables import (
     HEADER_WITHIN,
@@ -38,6 +39,8 @@ def read_delimited(text: str, suffix: str) -> Outcomes | None:
     separator = said[1] if said else max("\t;,|", key=lambda mark: _fit(sample, mark))
     if not said and not _is_table(sample, separator, named_so=suffix in _SUFFIXES):
         return None
+    if len(text) > MAX_DOCUMENT_BYTES and not _fit(sample, separator)[0]:
+        raise too_large(MAX_DOCUMENT_BYTES)
     rows = [
         Row(line, cells, whole) for line, raw, whole in _records(_lines(text), separator) if (cells := trimmed(raw))
     ]
@@ -99,14 +102,14 @@ def _is_table(lines: list[str], separator: str, *, named_so: bool) -> bool:
     header, body = trimmed(rows[start]), rows[start + 1 :]
     if names_references(header):
         remarks = sum(len(cell) for cells in rows[:start] for cell in cells)
-        return named_so or (remarks < 1000 and sum(len(cells) >= len(header) for cells in body) >= 0.8 * len(body))
+        return named_so or (remarks < 1000 and sum(len(cells) > len(header) * 0.7 for cells in body) >= 0.8 * len(body))
     # Sentences have a space after each comma.
     start_of_text = "".join(lines[:_SAMPLE_ROWS])
     spaced = start_of_text.count(f"{separator} ") > start_of_text.count(separator) * 0.9
     is_header = len(header) > 1 and all(_COLUMN_NAME.fullmatch(name) and name.count(" ") < 5 for name in header)
     if named_so:
         return is_header or (regular * 2 > len(rows) and not spaced) or regular == len(rows)
-    if not is_header or not header[0] or len(header) != width or start > 3 or spaced:
+    if not is_header or not header[0] or len(rows[start]) != width or start > 3 or spaced:
         return False
     return len(body) > 1 and sum(len(cells) == width for cells in body) >= 0.95 * len(body)
 

@@ -3,14 +3,12 @@
 import logging
 import re
 import zlib
-from collections.abc import Callable
-from dataclasses import replace
 from typing import Any
 from zipfile import BadZipFile
 
 from workbench.library.readers.content import Content
 from workbench.library.readers.decoding import tidy
-from workbench.library.readers.limits import Exhausted
+from workbench.library.readers.limits import MAX_DOCUMENT_BYTES, Exhausted, too_large
 from workbench.library.readers.reading import Entry, Outcomes, Problem, Unreadable
 
 _LONGEST_TITLE = 500
@@ -28,31 +26,14 @@ _NOT_READ = {
 }
 
 
-class _Interrupted(BaseException):
-    """Carries what the caller's `alive` raised past the handlers for bad content."""
-
-
 def read_content(content: Content) -> Outcomes:
     if content.depth:
         yield from _outcomes(content)
         return
     try:
-        for outcome in _outcomes(replace(content, alive=_shielded(content.alive))):
-            yield _tidied(outcome)
+        yield from map(_tidied, _outcomes(content))
     except Exhausted as reason:
         yield Problem("", str(reason))
-    except _Interrupted as interrupted:
-        raise interrupted.args[0] from None
-
-
-def _shielded(alive: Callable[[], None]) -> Callable[[], None]:
-    def call() -> None:
-        try:
-            alive()
-        except Exception as error:
-            raise _Interrupted(error) from None
-
-    return call
 
 
 def _outcomes(content: Content) -> Outcomes:
@@ -123,6 +104,9 @@ def _tidied(outcome: Entry | Problem) -> Entry | Problem:
     reading.text = tidy(reading.text)
     if not reading.text or reading.text.isspace():
         return Problem(tidy(outcome.url or outcome.place), _NO_TEXT)
+    # Marks for rows and headings add to what the file itself held.
+    if len(reading.text) > 2 * MAX_DOCUMENT_BYTES:
+        return Problem(tidy(outcome.url or outcome.place), str(too_large(MAX_DOCUMENT_BYTES)))
     reading.title = " ".join(tidy(reading.title[:_LONGEST_TITLE]).split())
     if reading.meta:
         reading.meta = {name: _small(value) for name, value in reading.meta.items() if value}

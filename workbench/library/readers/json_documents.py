@@ -10,6 +10,7 @@ import msgspec
 
 from workbench.library.readers.fields import roles_of
 from workbench.library.readers.json_text import blocks_of, inline
+from workbench.library.readers.limits import MAX_PARTS, too_many
 from workbench.library.readers.places import Places
 from workbench.library.readers.reading import Entry, Outcomes, Problem, Reading, Unreadable
 from workbench.library.readers.references import described
@@ -17,12 +18,14 @@ from workbench.library.readers.references import described
 # Decimals stay as they are written: version 1.10 is not 1.1.
 DECODER = msgspec.json.Decoder(float_hook=str)
 _LENIENT = json.JSONDecoder(parse_float=str, parse_constant=str, strict=False)
-_COMMENT_OR_LAST_COMMA = re.compile(r'("(?:[^"\\\n]|\\.)*+")|//[^\n]*|/\*[^*]*+\*/|,(?=\s*+[]}])')
+_COMMENT_OR_LAST_COMMA = re.compile(r'("(?:[^"\\\n]|\\.)*+"?)|//[^\n]*|/\*[^*]*+\*/|,(?=\s*+[]}])')
 _DESCRIBING = ("authors", "date", "year", "journal", "doi", "pmid", "url")
 
 
 def parse_json(text: str) -> Any:
     """Raises json.JSONDecodeError, which knows the line."""
+    if len(text) > MAX_PARTS and text.count(",") + text.count("[") > MAX_PARTS:
+        raise too_many("values")
     try:
         return DECODER.decode(text)
     except msgspec.DecodeError:
@@ -69,7 +72,7 @@ def salvage_documents(text: str) -> Outcomes | None:
             item, length = None, 0
         is_whole = length and not text[start + length : end].strip(", \t\n]")
         items.append(item if is_whole else Problem(f"line {line}", "this JSON object is damaged or cut off; mend it"))
-    return _read_documents(items) if sum(map(_is_document, items)) * 2 >= len(items) > 1 else None
+    return _read_documents(items) if _documents_in([item for item in items if isinstance(item, dict)]) else None
 
 
 def _is_document(value: Any) -> bool:
@@ -81,7 +84,7 @@ def _is_document(value: Any) -> bool:
 
 def _documents_in(value: Any) -> list[Any]:
     if isinstance(value, list):
-        return value if sum(map(_is_document, value)) * 2 > len(value) else []
+        return value if sum(map(_is_document, value)) * 2 >= len(value) else []
     # An API wraps its results in a count and a cursor. An object with more to say is a document itself.
     if isinstance(value, dict) and not roles_of(tuple(value)).keys() & {"title", "text", "abstract"}:
         lists = [name for name, item in value.items() if isinstance(item, list) and _documents_in(item)]

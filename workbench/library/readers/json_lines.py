@@ -19,16 +19,19 @@ from workbench.library.readers.reading import Entry, Outcomes, Problem, Unreadab
 _OBJECT_LINE = re.compile(r'\{\s*".*\}', re.DOTALL)
 _PROSE_SUFFIXES = (".md", ".markdown", ".log", ".rst")
 _LINES_SUFFIXES = (".jsonl", ".ndjson")
+_REMARKS = ("#", "//", "```")
 _MAX_BAD_LINES = 1000
 
 
 def is_json_lines(content: Content) -> bool:
     with closing(_lines(content)) as lines:
-        start = []
+        start, has_remarks = [], False
         for line in islice(lines, 200):
             if line is None:
                 break
-            if line.strip() and not line.startswith(("#", "//")):
+            if line.startswith(_REMARKS):
+                has_remarks = True
+            elif line.strip():
                 start.append(line.strip())
             if len(start) == 20:
                 break
@@ -38,8 +41,10 @@ def is_json_lines(content: Content) -> bool:
     if content.suffix in _LINES_SUFFIXES:
         return True
     if content.suffix in _PROSE_SUFFIXES:
-        return objects == len(start) > 1
-    return objects > 1 and objects >= len(start) * (0.5 if start[0].startswith("{") else 0.9)
+        return objects == len(start) > 1 and not has_remarks
+    # A damaged line still starts like the others. A note or a log has lines of prose between its objects.
+    prose = 0 if content.suffix == ".json" else sum(not line.startswith(("{", "[")) for line in start)
+    return objects > 1 and objects * 2 >= len(start) and prose * 10 <= len(start)
 
 
 def read_json_lines(content: Content) -> Outcomes:
@@ -48,7 +53,7 @@ def read_json_lines(content: Content) -> Outcomes:
     for number, line in enumerate(_lines(content), 1):
         if not number % 10_000:
             content.alive()
-        if line is not None and (line.isspace() or line.startswith(("#", "//"))):
+        if line is not None and (line.isspace() or line.startswith(_REMARKS)):
             continue
         count += 1
         try:

@@ -9,7 +9,9 @@ MAX_DOCUMENT_BYTES = 20 * 2**20  # One text, page, table or line of JSON Lines.
 MAX_EXPORT_BYTES = 100 * 2**20  # A file that is read whole and gives many sources, or is mostly pictures.
 MAX_PACKED_BYTES = 256 * 2**20  # A PDF, or a zip or Office file that has to be held in memory.
 MAX_PDF_PAGES = 10_000
+MAX_FETCHED_OCR_PAGES = 10  # A page takes seconds, and a run is waiting.
 MAX_SHEET_CELLS = 10_000_000
+MAX_PARTS = 5_000_000  # Values, tags or lines held at once. Each takes up to 200 bytes, however short it is.
 MAX_MEMBERS = 100_000
 MAX_NESTING = 4
 
@@ -24,6 +26,10 @@ BOMB = (
 
 def too_large(limit: int) -> Unreadable:
     return Unreadable(f"it is larger than {limit >> 20} MB; split it into smaller files")
+
+
+def too_many(parts: str) -> Unreadable:
+    return Unreadable(f"it has more than {MAX_PARTS:,} {parts}; split it into smaller files")
 
 
 def read_whole(stream: IO[bytes], limit: int) -> bytes:

@@ -29,7 +29,7 @@ from workbench.library.readers.pdf_text import PageRuns, typeset
 from workbench.library.readers.pdfium_lock import PDFIUM_LOCK
 from workbench.library.readers.reading import Entry, Outcomes, Problem, Unreadable
 
-_STREAM = re.compile(rb"stream\r?\n(?=[\x08\x18\x28\x38\x48\x58\x68\x78])")
+_STREAM = re.compile(rb"stream(?<!endstream)\r?\n(?=[\x08\x18\x28\x38\x48\x58\x68\x78])")
 _NO_CHARACTER = re.compile("[\x00-\x1f\ue000-\uf8ff\ufffd]")
 _STAMP_LENGTH = 80  # A scan may carry a line of real text, such as who downloaded it.
 _MAX_PAGE_CHARACTERS = 500_000
@@ -67,11 +67,11 @@ def read_pdf(content: Content) -> Outcomes:
 def _refuse_bombs(data: bytes) -> None:
     """PDFium unpacks a page's contents whole and cannot be stopped. Pictures it leaves packed."""
     left = 5 * MAX_DOCUMENT_BYTES + min(may_unpack_to(len(data)), 20 * len(data))
-    for stream in _STREAM.finditer(data):
+    end = 0
+    while (stream := _STREAM.search(data, end)) and (end := data.find(b"endstream", stream.end())) > 0:
         if re.search(rb"/Subtype\s*/Image", data[max(0, stream.start() - 600) : stream.start()].rpartition(b" obj")[2]):
             continue
-        end = data.find(b"endstream", stream.end())
-        packed = data[stream.end() : end] if end > 0 else b""
+        packed = data[stream.end() : end]
         try:
             # A stream can be packed several times over.
             while packed and left > 0:
@@ -107,19 +107,22 @@ def _read_pages(document: Any, content: Content) -> tuple[list[PageRuns], dict[i
         raise Unreadable(f"it has more than {MAX_PDF_PAGES:,} pages; split it into smaller files")
     pages: list[PageRuns] = []
     lost = {}
-    recognised, length = False, 0
+    recognised, length, ocr_pages = False, 0, content.ocr_pages
     for index in range(count):
         content.alive()
         page: PageRuns = []
         try:
             page, needs_ocr = _read_page(document, index)
-            if needs_ocr and content.ocr and ocr.is_installed():
+            if needs_ocr and ocr_pages and ocr.is_installed():
+                ocr_pages -= 1
                 if runs := ocr.read_page(document, index, content.alive):
                     page, recognised = [runs], True
                 elif not page:
                     lost[index + 1] = "it is a scan or picture in which OCR found no text"
             elif needs_ocr:
-                way_out = "add it with OCR turned on" if ocr.is_installed() else ocr.HOW_TO_INSTALL
+                way_out = (
+                    "add the file to a collection, where OCR reads it" if ocr.is_installed() else ocr.HOW_TO_INSTALL
+                )
                 lost[index + 1] = f"{needs_ocr}; {way_out}"
         except pypdfium2.PdfiumError:
             lost[index + 1] = "it is damaged; copy or download the PDF again"

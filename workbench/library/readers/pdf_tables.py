@@ -114,7 +114,19 @@ def _cells(lines: list[Line]) -> Cells | None:
     for row, row_lines in zip(cells, rows, strict=True):
         for run in (run for line in row_lines for run in line.runs):
             row[_under(run, columns)[0]].append(run.text)
+    _align_header(cells)
     return cells if len(cells) > 1 else None
+
+
+def _align_header(cells: Cells) -> None:
+    """A centred name can stand clear of the short values under it, and seem a column of its own."""
+    header = cells[0]
+    for column in reversed(range(len(header))):
+        nameless = [other for other in (column - 1, column + 1) if 0 <= other < len(header) and not header[other]]
+        if nameless and not any(row[column] for row in cells[1:]):
+            header[nameless[0]] = header[column]
+            for row in cells:
+                del row[column]
 
 
 def _goes_on(row: list[Line], line: Line, columns: list[Column], is_drawn_by_row: bool) -> bool:

@@ -6,11 +6,11 @@ from typing import Any
 from lxml import etree
 
 from workbench.library.readers.decoding import decode
+from workbench.library.readers.limits import MAX_PARTS, too_many
 from workbench.library.readers.reading import Unreadable
 
 Element = Any
 
-_MAX_TAGS = 6_000_000  # Each takes up to 200 bytes of memory, however short it is.
 ENTITIES = "it defines XML entities, which can hide a bomb or name other files; open it and save it again"
 
 
@@ -18,8 +18,8 @@ def parse_xml(data: bytes | str) -> Element:
     text = data if isinstance(data, str) else decode(data)
     if "<!ENTITY" in text:
         raise Unreadable(ENTITIES)
-    if text.count("<") > _MAX_TAGS:
-        raise Unreadable(f"it has more than {_MAX_TAGS:,} XML tags; split it into smaller files")
+    if text.count("<") > MAX_PARTS:
+        raise too_many("XML tags")
     parser = etree.XMLParser(resolve_entities=False, no_network=True, remove_comments=True)
     try:
         return etree.fromstring(re.sub(r"\A\s*<\?xml[^>]*>", "", text).encode(), parser)

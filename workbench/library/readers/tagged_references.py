@@ -23,7 +23,7 @@ def _labels(**tags: str) -> dict[str, str]:
 
 
 _RIS = Dialect(
-    re.compile(r"^[ \t]*TY[ \t]*-[ \t]*\w", re.MULTILINE | re.IGNORECASE),
+    re.compile(r"^[ \t]*TY(  - +\w|[ \t\xa0]*[-–—][ \t\xa0]*\w+[ \t]*$)", re.MULTILINE | re.IGNORECASE),
     re.compile(r"[ \t]*([A-Za-z][A-Za-z0-9])(?:[ \t]{2,}-|[ \t]?-(?=\s|$))(.*)"),
     "TY",
     _labels(
@@ -38,7 +38,7 @@ _RIS = Dialect(
     "\n",
 )  # fmt: skip
 _MEDLINE = Dialect(
-    re.compile(r"^[ \t]*PMID[ \t]*-[ \t]*\d", re.MULTILINE | re.IGNORECASE),
+    re.compile(r"^[ \t]*PMID[ \t]*[-–—][ \t\xa0]*\d", re.MULTILINE | re.IGNORECASE),
     re.compile(r"[ \t]{0,4}([A-Z]{2,4}(?=[ \t]*-\s)|[A-Za-z][A-Za-z ]{3}(?=-(?:\s|$)))[ \t]*-(.*)"),
     "PMID",
     _labels(
@@ -66,6 +66,7 @@ _ENDNOTE = Dialect(
 )  # fmt: skip
 # The database's own dates would pass for the paper's.
 _BOOKKEEPING = {"OWN", "STAT", "DCOM", "LR", "JID", "SB", "OTO", "EDAT", "MHDA", "CRDT", "PMCR", "PHST", "PST"}
+_RETYPED = str.maketrans("\xa0–—", " --")
 _TYPED_ON = ("Keywords", "Authors", "URL")  # EndNote puts each on a line of its own, and tags only the first.
 
 
@@ -99,7 +100,8 @@ def _split(text: str, dialect: Dialect) -> tuple[list[_Reference], list[str]]:
     current: _Reference | None = None
     loose: list[str] = []  # Untagged lines after an empty one: a value's next paragraph, or stray if no tag follows.
     for number, line in enumerate(text.split("\n"), 1):
-        tagged = dialect.line.match(line)
+        # Pasting through a word processor changes the spaces and the dash after a tag.
+        tagged = dialect.line.match(line) or dialect.line.match(line[:6].translate(_RETYPED) + line[6:])
         tag = tagged[1].strip().upper() if tagged else ""
         # Inside a value, "IL - 6" at the start of a line is text.
         if tagged and not (tag in dialect.labels or tag == "ER" or (current and _is_exact(line, dialect))):
@@ -127,7 +129,7 @@ def _split(text: str, dialect: Dialect) -> tuple[list[_Reference], list[str]]:
 
 
 def _is_exact(line: str, dialect: Dialect) -> bool:
-    return dialect is _ENDNOTE or line.lstrip()[4:5] == "-"
+    return dialect is _ENDNOTE or line.lstrip()[4:5] in ("-", "–", "—")
 
 
 def _fields(reference: _Reference, dialect: Dialect) -> Fields:

@@ -9,7 +9,14 @@ from workbench.library.readers.decoding import decode, tidy, wide_encoding
 from workbench.library.readers.delimited import read_delimited
 from workbench.library.readers.json_documents import parse_json, read_json, salvage_documents
 from workbench.library.readers.json_lines import is_json_lines, read_json_lines
-from workbench.library.readers.limits import MAX_DOCUMENT_BYTES, MAX_EXPORT_BYTES, read_whole, too_large
+from workbench.library.readers.limits import (
+    MAX_DOCUMENT_BYTES,
+    MAX_EXPORT_BYTES,
+    MAX_PARTS,
+    read_whole,
+    too_large,
+    too_many,
+)
 from workbench.library.readers.plain import read_plain
 from workbench.library.readers.reading import Entry, Outcomes, Unreadable
 from workbench.library.readers.tagged_references import read_tagged
@@ -22,6 +29,7 @@ _JSON_START = re.compile(r"(?:\s*+//.*+)*+\s*(\{\s*\"|\[\s*[\[{\"\d])")
 _ENDNOTE_XML = re.compile(r"\s*<.*?<records>.*?<(ref-type|titles|contributors)\b", re.DOTALL)
 _BIBTEX_ENTRY = re.compile(r"^[ \t]*@[A-Za-z]+[ \t]*[{(]", re.MULTILINE)
 _MAIL_HEADERS = re.compile(r"\s*(?:From .*\n)?((?:[!-9;-~]+:.*(?:\n|\Z)(?:[ \t]+\S.*\n)*+)++)")
+_FENCED = re.compile(r"```\w*\n(.*)```", re.DOTALL)  # As copied from a chat.
 _ONLY_IN_MAIL = {"mime-version", "message-id", "received", "return-path", "delivered-to"}
 _MARKDOWN_SUFFIXES = (".md", ".markdown", ".rst")
 
@@ -41,6 +49,8 @@ def read_text(content: Content) -> Outcomes:
         # Its parts name their own encodings, so it stays bytes unless an editor has saved it again.
         return read_mail(decode(data).encode() if wide_encoding(start) or b"\n" not in start else data, content)
     text = tidy(decode(data, content.charset))
+    if text.count("\n") > MAX_PARTS:
+        raise too_many("lines")
     is_html = _is_html(text, content)
     if not is_html and (outcomes := _read_structured(text, content.suffix)):
         return outcomes
@@ -74,6 +84,8 @@ def _is_mail(glimpse: str, suffix: str) -> bool:
 
 
 def _read_structured(text: str, suffix: str) -> Outcomes | None:
+    if suffix not in _MARKDOWN_SUFFIXES and text.count("```") == 2 and (fenced := _FENCED.fullmatch(text.strip())):
+        text = "\n" + fenced[1]
     start = text[:_GLIMPSE]
     if _JSON_START.match(start):
         try:

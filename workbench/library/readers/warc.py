@@ -1,22 +1,15 @@
 """Web archives. Each page keeps the URL that it was saved from."""
 
-import contextlib
 import io
 import re
 import zlib
-from collections.abc import Iterator
-from pathlib import Path
 from typing import Any
 
-from workbench.library.readers import MAX_DOCUMENT_BYTES, read_document
 from workbench.library.readers.content import Content, placed_in
 from workbench.library.readers.joining import join
 from workbench.library.readers.limits import MAX_PACKED_BYTES, may_unpack_to, too_large
 from workbench.library.readers.places import Places
-from workbench.library.readers.reading import Entry, Outcomes, Problem, Reading, Unreadable
-
-_TEXT_TYPES = re.compile(r"html|text/(plain|(x-)?markdown)|pdf|^$")
-
+from workbench.library.readers.reading import Entry, Outcomes, Problem, Unreadable
 
 _DOCUMENT_TYPES = re.compile(
     r"html|text/(plain|(x-)?markdown|csv|tab-sep)|pdf|officedocument|rfc822|bibtex|research-info|[/+]json|octet-stream|^$"
@@ -59,6 +52,8 @@ def _read_page(record: Any, url: str, places: Places, content: Content) -> Outco
     record.raw_stream.read(2**16)
     if getattr(record.raw_stream, "limit", 0) > 0:
         raise Unreadable("the archive ends in the middle of it; copy or download the archive again")
+    if "octet-stream" in content_type and not data.startswith((b"%PDF-", b"PK")):
+        return
     charset = re.search(r"charset=\"?([\w-]+)", content_type)
     html = "html" in content_type
     # As for a fetched page, one URL is one source, however many entries are behind it.
@@ -71,35 +66,6 @@ def _read_page(record: Any, url: str, places: Places, content: Content) -> Outco
     elif not problems:
         raise Unreadable("it has no text")
     yield from placed_in(url, iter(problems))
-
-
-def is_archive(start: bytes) -> bool:
-    with contextlib.suppress(zlib.error):
-        start = zlib.decompressobj(zlib.MAX_WBITS | 16).decompress(start, 16)
-    return start.startswith(b"WARC/")
-
-
-def read_archive(path: Path) -> Iterator[tuple[str, Reading | Unreadable]]:
-    """Images, scripts and redirects are passed over without a word: they are no documents."""
-    import gzip
-
-    from warcio import ArchiveIterator
-    from warcio.exceptions import ArchiveLoadFailed
-
-    with path.open("rb") as file:
-        # Unpacking here also reads archives that were compressed whole, which warcio refuses.
-        stream: Any = gzip.GzipFile(fileobj=file) if file.peek(2).startswith(b"\x1f\x8b") else file
-        try:
-            for record in ArchiveIterator(_Unpacked(stream)):
-                url = (record.rec_headers.get_header("WARC-Target-URI") or "").strip("<>")
-                if record.rec_type in ("response", "resource") and url.startswith(("http://", "https://")):
-                    try:
-                        if reading := _read_record(record):
-                            yield url, reading
-                    except Unreadable as problem:
-                        yield url, problem
-        except (ArchiveLoadFailed, OSError, zlib.error):
-            raise Unreadable("the rest of the archive is damaged or cut off; copy or download it again") from None
 
 
 class _Unpacked(io.RawIOBase):
@@ -119,20 +85,3 @@ class _Unpacked(io.RawIOBase):
 
     def tell(self) -> int:
         return self._position
-
-
-def _read_record(record: Any) -> Reading | None:
-    headers = record.http_headers
-    content_type = ((headers.get_header("Content-Type") if headers else record.content_type) or "").lower()
-    status = headers.get_statuscode() if headers else "200"
-    if not _TEXT_TYPES.search(content_type) or status.startswith("3"):
-        return None
-    if not status.startswith("2"):
-        raise Unreadable(f"it was saved as an error page (HTTP {status})")
-    data = record.content_stream().read(MAX_DOCUMENT_BYTES + 1)
-    if len(data) <= MAX_DOCUMENT_BYTES:
-        record.raw_stream.read(2**16)
-        if record.raw_stream.limit > 0:
-            raise Unreadable("the archive ends in the middle of it; copy or download the archive again")
-    charset = re.search(r"charset=\"?([\w-]+)", content_type)
-    return read_document(data, declared_html="html" in content_type, charset=charset[1] if charset else None)
