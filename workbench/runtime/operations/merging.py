@@ -1,17 +1,13 @@
 """dedupe(), for sources and for records."""
 
-import weakref
-
 from sandbox_runner import messages
 from sandbox_runner.explain import did_you_mean
 from workbench.errors import WorkbenchError
 from workbench.evidence import twins
 from workbench.evidence.ledger import Batch, Loss
-from workbench.evidence.page import Page
-from workbench.evidence.run import Record, counted
+from workbench.evidence.run import Ranking, Record, counted, pack
+from workbench.evidence.source_twins import find_twins
 from workbench.runtime.context import Context
-
-_fingerprints: "weakref.WeakKeyDictionary[Page, twins.Fingerprint]" = weakref.WeakKeyDictionary()
 
 
 def dedupe(context: Context, request: messages.Dedupe) -> object:
@@ -29,31 +25,21 @@ def check_fields(names: list[str], records: list[Record], where: str) -> None:
 
 
 def _merge_sources(context: Context, request: messages.Dedupe, taken: Batch) -> tuple[list[int], dict[int, Loss]]:
-    if unknown := set(request.by) - {"url", "doi", "text"}:
+    by = set(request.by)
+    if unknown := by - {"url", "doi", "title", "text"}:
         raise WorkbenchError(f"Sources cannot be merged by '{min(unknown)}'. Use .dedupe() or .dedupe(by='text').")
-    sources, states = context.sources(taken.handles), context.ledger.inventory.sources
-    pages = context.pages(sources) if "text" in request.by else [None] * len(sources)
-    first_with: dict[str, int] = {}
-    similar: dict[object, list[tuple[twins.Fingerprint, int]]] = {}
-    handles, losses = [], {}
-    for handle, source, page in zip(taken.handles, sources, pages, strict=True):
-        keys = twins.identities(source)
-        twin, why = next(((first_with[key], why) for key, why in keys.items() if key in first_with), (None, ""))
-        if twin is None and page and not source.snippet_only:
-            if page not in _fingerprints:
-                _fingerprints[page] = twins.Fingerprint(page.text)
-            mine = _fingerprints[page]
-            candidates = (candidate for bucket in mine.buckets() for candidate in similar.get(bucket, ()))
-            twin, why = next((other for theirs, other in candidates if mine.matches(theirs)), None), "same text"
-            for bucket in mine.buckets() if twin is None else ():
-                similar.setdefault(bucket, []).append((mine, handle))
-        if twin is None:
-            handles.append(handle)
-        else:
-            losses[handle] = Loss(f"{why} as {states.by_handle[twin].url}", states.item_of[twin])
-        for key in keys:
-            first_with.setdefault(key, handle if twin is None else twin)
-    return handles, losses
+    sources, items = context.sources(taken.handles), context.ledger.inventory.sources.items(taken.handles)
+    found = find_twins(
+        sources,
+        lambda positions: context.pages([sources[position] for position in positions]),
+        by_title=not by or not by <= {"url", "doi"},
+        by_text="text" in by,
+    )
+    kept = [position for position in range(len(sources)) if position not in found]
+    scores = [sources[position].score for position in kept]
+    context.step(request.site).ranked(Ranking(pack(items), pack(items[position] for position in kept), scores, scores))
+    losses = {taken.handles[position]: Loss(twin.reason, items[twin.kept]) for position, twin in found.items()}
+    return [taken.handles[position] for position in kept], losses
 
 
 def _merge_records(context: Context, request: messages.Dedupe, taken: Batch) -> tuple[list[int], dict[int, Loss]]:
