@@ -193,10 +193,11 @@ def test_rows_within_rows_are_read_once():
     ("markup", "reason"),
     [
         ("<div>" * 100_000 + "text", "nested too deeply"),
+        ("<div>" * 2000 + "</b>" * 1_000_000, "nested too deeply"),
         ("<p>a" * 600_000, "more than 500,000 HTML elements"),
         ("<p " + " ".join(f"a{n}" for n in range(100_000)) + ">text", "thousands of attributes"),
     ],
-    ids=["deep", "wide", "attributes"],
+    ids=["deep", "stray ends", "wide", "attributes"],
 )
 def test_hostile_markup_is_refused_with_its_reason(markup, reason):
     with pytest.raises(Unreadable, match=reason):

@@ -127,7 +127,8 @@ def _words(box: Box) -> str:
 def _is_trimming(box: Box, story: Box) -> bool:
     if box.tag == "aside" and box.size.linked:
         return True
-    return bool(box.part) and box.size.prose < story.size.prose / 3 and not _NUMBERED_CAPTION.match(_words(box))
+    is_minor = box.size.prose < story.size.prose / 3 and box.size.plain < story.size.plain * 0.7
+    return bool(box.part) and is_minor and not _NUMBERED_CAPTION.match(_words(box))
 
 
 def _labels(story: Box) -> Iterator[Box]:

@@ -9,9 +9,11 @@ from workbench.library.readers.reading import Unreadable
 
 MAX_ELEMENTS = 500_000
 _MOST_ATTRIBUTE_PAIRS = 10**8
+_MOST_STEPS_UP = 2 * 10**8
 _ALWAYS_QUICK = 50_000  # Bytes.
 _DEEPEST_KEPT = 70
 _TALLEST_KEPT = 20
+_TOO_DEEP = "its markup is nested too deeply; save it as text"
 _PAGE_END = re.compile(r"</(?:body|html)\s*>", re.IGNORECASE)
 
 
@@ -19,16 +21,14 @@ def parse(markup: str) -> Element:
     # Browsers show what follows these end tags, while the parser would drop it.
     data = _PAGE_END.sub("", markup).encode("utf-8", "replace") or b" "
     if len(data) > _ALWAYS_QUICK:
-        etree.fromstring(data, etree.HTMLParser(encoding="utf-8", huge_tree=True, target=_Census()))
+        etree.fromstring(data, etree.HTMLParser(encoding="utf-8", huge_tree=True, target=_Census(data.count(b"<"))))
     parser = etree.HTMLParser(encoding="utf-8", remove_comments=True, remove_pis=True, huge_tree=True)
     root = etree.fromstring(data, parser)
     if root is None:
         raise Unreadable("it has no text")
-    gave_up = any("depth" in error.message for error in parser.error_log.filter_from_fatals())
-    # Each element that Python touches costs lxml a walk up to the root.
-    if gave_up or (_is_deeper(root, 500) and root.xpath("count(//*)") > MAX_ELEMENTS / 10):
-        raise Unreadable("its markup is nested too deeply; save it as text")
-    if _is_deeper(root, _DEEPEST_KEPT + _TALLEST_KEPT):
+    if any("depth" in error.message for error in parser.error_log.filter_from_fatals()):
+        raise Unreadable(_TOO_DEEP)
+    if root.xpath(f"boolean({'/*' * (_DEEPEST_KEPT + _TALLEST_KEPT)})"):
         _flatten(root)
     return root
 
@@ -36,24 +36,27 @@ def parse(markup: str) -> Element:
 class _Census:
     """A pass over the tags that builds nothing, and so can refuse a tree before it is paid for."""
 
-    def __init__(self) -> None:
-        self._elements = self._attribute_pairs = 0
+    def __init__(self, tags: int) -> None:
+        self._elements = self._attribute_pairs = self._depth = 0
+        self._deepest = _MOST_STEPS_UP / max(tags, 1)  # Any tag may cost libxml2 a walk up to the root.
 
     def start(self, tag: str, attributes: dict[str, str]) -> None:
         self._elements += 1
+        self._depth += 1
         # libxml2 walks past all of an element's attributes to add the next.
         self._attribute_pairs += len(attributes) ** 2
         if self._elements > MAX_ELEMENTS:
             raise Unreadable(f"it has more than {MAX_ELEMENTS:,} HTML elements; split it, or save it as text")
         if self._attribute_pairs > _MOST_ATTRIBUTE_PAIRS:
             raise Unreadable("its tags have thousands of attributes; save it as text")
+        if self._depth > self._deepest:
+            raise Unreadable(_TOO_DEEP)
+
+    def end(self, tag: str) -> None:
+        self._depth -= 1
 
     def close(self) -> None:
         """lxml requires it."""
-
-
-def _is_deeper(root: Element, levels: int) -> bool:
-    return root.xpath(f"boolean(.{'/*' * levels})")
 
 
 def _flatten(root: Element) -> None:
