@@ -41,6 +41,7 @@ BAD = {
     "zip in zip in zip": (lambda: nested(9), "levels deep"),
     "bzip2 member": (lambda: zipped({"a.txt": "Owls"}, zipfile.ZIP_BZIP2), "other than deflate"),
     "gzip bomb": (lambda: gzip.compress(FILLER.encode()) * 2000, "bomb"),
+    "bomb of lines": (lambda: gzip.compress(b'{"text": "a"}\n' * 80_000) * 1000, "bomb"),
     "Word bomb": (lambda: docx(paragraph(FILLER * 40)), "bomb"),
     "sheet bomb": (lambda: xlsx(A=[[FILLER * 40]]), "bomb"),
     "PDF bomb": (lambda: pdf(" " * 2**27), "bomb"),

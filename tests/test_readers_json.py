@@ -43,6 +43,13 @@ def test_a_bad_line_costs_only_itself():
     assert list(problems) == ["line 1", "line 4", "line 5", "line 6"]
 
 
+def test_a_gzip_that_is_cut_off_gives_its_whole_lines_and_says_so():
+    written = "".join(f'{{"id": {number}, "text": "{7**number}"}}\n' for number in range(500))
+    readings, problems = read(gzip.compress(written.encode())[:-2000])
+    assert 400 < len(readings) < 500
+    assert "cut off" in problems[""]
+
+
 def test_half_a_surrogate_pair_never_leaves_the_reader():
     readings, _ = read(r'{"id": "\ud800", "title": "a\udc00", "text": "b\ud800\u0000", "author": "c\ud800"}', "a.jsonl")
     [(place, reading)] = readings.items()

@@ -132,6 +132,11 @@ def test_running_headers_go_but_an_id_that_counts_with_the_pages_stays():
     assert only(pdf(*pages)).text == "\n\n".join(f"K-2024-{number}\n\n{' '.join(LEFT)}\f" for number in (1, 2, 3))
 
 
+def test_a_line_that_pages_share_stays_when_it_is_not_in_the_margin():
+    page = PROSE + text(50, 400, "Fixed in 2.0")
+    assert only(pdf(page, page, page)).text.count("Fixed in 2.0") == 3
+
+
 @pytest.mark.parametrize("left_behind", ["Microsoft Word - draft3.doc", "untitled", "Budget template"])
 def test_the_printed_title_beats_one_that_a_program_left(left_behind):
     info = f"/Title({left_behind})/Author(A. Swift; B. Owl)/CreationDate(D:20230504120000Z)"

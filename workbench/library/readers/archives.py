@@ -1,9 +1,11 @@
 """Zip and gzip files. Members are unpacked as they are read, and never written to disk."""
 
+import contextlib
 import gzip
 import io
 import re
 import zipfile
+import zlib
 from dataclasses import replace
 from pathlib import PurePosixPath
 from typing import IO, Any
@@ -12,6 +14,7 @@ from workbench.library.readers.content import Content, placed_in
 from workbench.library.readers.limits import (
     BOMB,
     MAX_PACKED_BYTES,
+    MAX_RATIO,
     Allowance,
     Exhausted,
     admit,
@@ -37,6 +40,11 @@ _UTF8_NAME = 0x800
 def read_gzip(content: Content) -> Outcomes:
     name = content.name[:-3] if content.suffix == ".gz" else content.name
     with io.BufferedReader(_Gunzipped(content.stream, content.allowance), 2**16) as stream:
+        # While it looks like a bomb, read ahead: one made of JSON Lines would give a million sources before it shows.
+        with contextlib.suppress(EOFError, OSError, zlib.error):
+            while stream.read(2**22) and stream.tell() > MAX_RATIO * content.stream.tell():
+                pass
+        stream.seek(0)
         yield from content.read_inner(stream, None, name, declared_html=content.declared_html, charset=content.charset)
 
 
@@ -61,6 +69,9 @@ class _Gunzipped(io.RawIOBase):
         return len(data)
 
     def seek(self, offset: int, whence: int = 0) -> int:
+        if (offset, whence) == (0, 0):  # Afresh, since a damaged part may have been met.
+            self._packed.seek(0)
+            self._unpacked = gzip.GzipFile(fileobj=self._packed, mode="rb")
         return self._unpacked.seek(offset, whence)
 
     def tell(self) -> int:

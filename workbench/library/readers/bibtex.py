@@ -15,7 +15,7 @@ from workbench.library.readers.references import Fields, is_mostly_references, r
 
 # They would print each bad entry, which the user gets as a problem anyway.
 for _library in ("bibtexparser", "pylatexenc"):
-    logging.getLogger(_library).addHandler(logging.NullHandler())
+    logging.getLogger(_library).setLevel(logging.CRITICAL)
 
 _MONTHS = (
     "January", "February", "March", "April", "May", "June",

@@ -16,11 +16,11 @@ MAX_MEMBERS = 100_000
 MAX_NESTING = 4
 
 # Text packs to about a fifth, and repetitive logs and sheets to a fiftieth. Deflate's best is 1,032 to 1.
-_MAX_RATIO = 250
+MAX_RATIO = 250
 _ALWAYS_UNPACKED = MAX_DOCUMENT_BYTES
 
 BOMB = (
-    f"it unpacks to over {_MAX_RATIO} times its size, as a zip bomb does; if you trust it, unpack it and add the files"
+    f"it unpacks to over {MAX_RATIO} times its size, as a zip bomb does; if you trust it, unpack it and add the files"
 )
 
 
@@ -41,7 +41,7 @@ def read_whole(stream: IO[bytes], limit: int) -> bytes:
 
 
 def may_unpack_to(packed_size: int) -> int:
-    return _ALWAYS_UNPACKED + _MAX_RATIO * packed_size
+    return _ALWAYS_UNPACKED + MAX_RATIO * packed_size
 
 
 class Exhausted(Exception):

@@ -1,10 +1,16 @@
 """Writes rows and fields in the forms that verification knows."""
 
+import re
 from collections.abc import Iterable
 
 
 def one_line(text: str) -> str:
     return " ".join(text.split())
+
+
+def paragraph(text: str) -> str:
+    """A shell comment must not pass for a heading."""
+    return re.sub(r"^(?=#+ |```|~~~)", " ", text, flags=re.MULTILINE)
 
 
 def row(cells: Iterable[str]) -> str:

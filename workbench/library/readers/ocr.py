@@ -30,7 +30,7 @@ def read_page(document: Any, index: int, alive: Callable[[], None]) -> list[Run]
         image = _upright(engine, image)
         alive()
         found = engine(image, use_det=True, use_cls=False, use_rec=True)
-    return _runs(found.boxes / scale, found.txts) if getattr(found, "txts", None) else []
+    return _runs(found.boxes / scale, found.txts, len(image) / scale) if getattr(found, "txts", None) else []
 
 
 @cache
@@ -80,7 +80,7 @@ def _upright(engine: Any, image: Any) -> Any:
     return numpy.rot90(image, turns + (2 if legibility(2) > legibility(0) else 0)).copy()
 
 
-def _runs(boxes: Any, texts: list[str]) -> list[Run]:
+def _runs(boxes: Any, texts: list[str], page_height: float) -> list[Run]:
     """A box is four corners, clockwise from the top left."""
     slopes = [(box[1][1] - box[0][1]) / (box[1][0] - box[0][0]) for box in boxes if box[1][0] - box[0][0] > 100]
     skew = statistics.median(slopes) if slopes else 0
@@ -96,5 +96,5 @@ def _runs(boxes: Any, texts: list[str]) -> list[Run]:
             runs.append(Run(text.strip(), float(left), float(right), float(y - skew * x), round(float(size), 1)))
     runs = [run for line in lines_of(runs) for run in line.runs]
     for order, run in enumerate(runs):
-        run.order = order
+        run.order, run.depth = order, run.y / page_height
     return runs

@@ -1,6 +1,7 @@
 """A PDF's title, date, authors and DOI."""
 
 import re
+from itertools import takewhile
 
 from workbench.library.readers.fields import bare, doi_in
 from workbench.library.readers.pdf_lines import Line
@@ -53,33 +54,25 @@ def _own_doi(said: dict[str, str], data: bytes, pages: list[list[Line]]) -> str:
     """A wrong DOI would merge two papers, so one in a sentence or a list of references is never taken."""
     if doi := next(filter(None, (doi_in(said.get(name, "")) for name in ("doi", "Subject", "Title"))), ""):
         return doi
-    printed = []
-    for line in next(filter(None, pages), []):
-        if any(_REFERENCES.fullmatch(run.text) for run in line.runs):
-            break
-        printed += [(line, run) for run in line.runs if "10." in run.text and doi_in(run.text)]
-    # An embedded figure brings the metadata of the paper that it came from.
-    for found in _XMP_DOI.finditer(data if printed else b""):
-        doi = doi_in((found[1] or found[2]).decode("latin-1"))
-        if doi and any(doi.lower() in run.text.lower() for _, run in printed):
-            return doi
     first = next(filter(None, pages), [])
-    for line, run in printed:
-        doi = doi_in(run.text)
-        before = run.text.partition(doi[:7])[0]
-        repeats = sum(any(doi in other.text for other in page[:2] + page[-2:]) for page in pages) > 1
-        in_masthead = (
-            line in first[:3]
-            and "doi" in before.lower()
-            and len(before.split()) < 12
-            and before.count("(") == before.count(")")
-            and not re.search(r"\b[a-z]{2,} [a-z]{2,} [a-z]{2,}\b", before)
-        )
-        if not doi.endswith("-") and (
-            repeats or in_masthead or (_BEFORE_OWN_DOI.search(before) and not _ends_citation(line, first))
-        ):
+    before_references = takewhile(lambda line: not any(_REFERENCES.fullmatch(run.text) for run in line.runs), first)
+    printed = [(line, run.text, doi) for line in before_references for run in line.runs if (doi := doi_in(run.text))]
+    # An embedded figure brings the metadata of the paper that it came from, so the page has to agree.
+    embedded = {doi_in((one or other).decode("latin-1")) for one, other in _XMP_DOI.findall(data if printed else b"")}
+    for line, written, doi in printed:
+        before = written.partition(doi[:7])[0]
+        is_running = sum(any(doi in each.text for each in page[:2] + page[-2:]) for page in pages) > 1
+        stands_alone = _BEFORE_OWN_DOI.search(before) and not _ends_citation(line, first)
+        is_in_masthead = line in first[:3] and _is_journals_line(before)
+        if not doi.endswith("-") and (doi in embedded or is_running or stands_alone or is_in_masthead):
             return doi
     return ""
+
+
+def _is_journals_line(before: str) -> bool:
+    """Such as "Bird Notes 12 (2020) 3-9, doi:", which is no sentence and opens no bracket."""
+    is_sentence = re.search(r"\b[a-z]{2,} [a-z]{2,}\b", before)
+    return "doi" in before.lower() and not is_sentence and before.count("(") == before.count(")")
 
 
 def _ends_citation(line: Line, page: list[Line]) -> bool:

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 BULLETS = "•◦▪▫■□●○‣⁃∙·►▶➢✓\uf0b7\uf0a7\uf0d8\uf076\uf0fc"  # The last are Word's, from its symbol fonts.
 LIST_MARK = re.compile(rf"[{BULLETS}]|\d{{1,3}}[.)]|\(?[a-z]\)|\(\d\d?\)|\([ivx]+\)|\[\d{{1,3}}\]")
@@ -19,6 +19,7 @@ class Run:
     bold: bool = False
     fixed_width: bool = False
     order: int = 0  # When the page draws it.
+    depth: float = 0.5  # How far down the page it is, from 0 to 1.
 
 
 class Line:
@@ -55,8 +56,7 @@ def _without_gaps(runs: list[Run]) -> list[Run]:
             continue
         if last and run.left - last.right < (3 if LIST_MARK.fullmatch(last.text) else 0.5) * min(run.size, last.size):
             main = max(last, run, key=lambda each: len(each.text))
-            text, right = f"{last.text} {run.text}", max(last.right, run.right)
-            joined[-1] = Run(text, last.left, right, main.y, main.size, main.bold, main.fixed_width, main.order)
+            joined[-1] = replace(main, text=f"{last.text} {run.text}", left=last.left, right=max(last.right, run.right))
         else:
             joined.append(run)
     return joined

@@ -13,6 +13,7 @@ _ONLY_A_NUMBER = re.compile(
     r"(?:page |p\. |seite |página )?[-–—| ]*(\d{1,4}|[ivx]{1,5})(?: ?(?:of|von|de|sur|/) ?\d+)?[-–—| ]*", re.I
 )
 _MAX_LINES = 3
+_MARGIN = 0.19  # Of the page's height. LaTeX puts its page numbers a sixth of the way up.
 _APART = 1.7  # From the page's own text, in font sizes.
 
 Sign = tuple[int, str, int | None]  # Height on the page, the words, and how far its number is from the page's.
@@ -34,7 +35,8 @@ def without_margins(pages: list[list[Run]], body_size: float) -> list[list[Run]]
             for line in lines
             if _is_own_number(line, number, runs) or any(_count(seen, sign) >= often for sign in _signs(line, number))
         ]
-        kept.append([run for run in runs if not any(abs(run.y - line.y) < 0.5 * line.size for line in running)])
+        own = [run for run in runs if not any(abs(run.y - line.y) < 0.5 * line.size for line in running)]
+        kept.append(own or runs)
     return kept
 
 
@@ -46,7 +48,7 @@ def _outer_lines(lines: list[Line], body_size: float) -> Iterator[Line]:
     """The first and last few, where a gap sets them off. A table's repeated header has no such gap."""
     for inwards in (lines, lines[::-1]):
         for index, (line, following) in enumerate(pairwise(inwards[: _MAX_LINES + 1])):
-            if line.size > 1.25 * body_size:
+            if line.size > 1.25 * body_size or _MARGIN < line.runs[0].depth < 1 - _MARGIN:
                 break
             if abs(following.y - line.y) > _APART * max(line.size, body_size):
                 steps = [abs(two.y - one.y) for one, two in pairwise(inwards[index + 1 : index + 7])]

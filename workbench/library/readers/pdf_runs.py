@@ -27,7 +27,14 @@ def runs_of(text_page: Any) -> list[list[Run]]:
     by_direction: dict[int, list[Run]] = {}
     for direction, word in _Characters(text_page).words():
         by_direction.setdefault(direction, []).append(word)
-    return sorted(map(_runs, by_direction.values()), key=lambda runs: -sum(len(run.text) for run in runs))
+    left, bottom, right, top = text_page.page.get_bbox()
+    turned = []
+    for direction, words in by_direction.items():
+        edges = [_upright(x, y, direction)[1] for x in (left, right) for y in (bottom, top)]
+        turned.append(runs := _runs(words))
+        for run in runs:
+            run.depth = (run.y - min(edges)) / max(1, max(edges) - min(edges))
+    return sorted(turned, key=lambda runs: -sum(len(run.text) for run in runs))
 
 
 def _runs(words: list[Run]) -> list[Run]:

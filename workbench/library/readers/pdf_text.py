@@ -1,10 +1,10 @@
 """The text of a PDF, from the runs on its pages. Every page ends with one form feed."""
 
-import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import pairwise
 
+from workbench.library.readers import markdown
 from workbench.library.readers.pdf_blocks import Block, blocks_of, put_open_block_last
 from workbench.library.readers.pdf_columns import regions_of
 from workbench.library.readers.pdf_headings import LARGER, Outline, mark_headings
@@ -77,6 +77,5 @@ def _page_text(blocks: list[Block]) -> str:
         elif block.kind == "code":
             parts.append(f"```\n{block.text}\n```")
         else:
-            # A shell comment must not pass for a heading.
-            parts.append(f" {block.text}" if re.match(r"#+ |```|~~~", block.text) else block.text)
+            parts.append(markdown.paragraph(block.text))
     return "".join(parts).replace("\n```\n\n```\n", "\n\n")

@@ -89,5 +89,7 @@ def read_table(rows: list[Row], sheet: str = "") -> Reading:
         names = [one_line(cell) for cell in body[0] if cell]
         is_header = len(names) > 1 and len(body) > 1 and all(any(map(str.isalpha, name)) for name in names)
         blocks = [f"# {sheet}", *remarks, *(["Columns: " + "\t".join(names)] if is_header else []), table]
-    has_title = remarks and len(rows[0].cells) == 1 and len(remarks[0]) < 200 and not re.match(r"\w+: ", remarks[0])
+    has_title = (
+        remarks and len(rows[0].cells) == 1 and len(remarks[0]) < 200 and not re.match(r"[# ]*\w+: ", remarks[0])
+    )
     return Reading("\n\n".join(blocks), remarks[0].lstrip("# ") if has_title else "")

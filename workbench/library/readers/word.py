@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from itertools import pairwise
 
+from workbench.library.readers import markdown
 from workbench.library.readers.markdown import one_line, row
 from workbench.library.readers.office import Package
 from workbench.library.readers.reading import Entry, Outcomes
@@ -109,7 +110,7 @@ class _Document:
         if label:
             marker = label if re.fullmatch(r"-|\d+\.", label) else f"- {label}"
             return f"{'  ' * indent}{marker} {one_line(text)}"
-        return text
+        return markdown.paragraph(text)
 
     def _table(self, table: Element) -> Iterator[str]:
         rows: list[list[str]] = []
