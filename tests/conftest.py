@@ -1,5 +1,7 @@
+import asyncio
 import contextlib
 import os
+from pathlib import Path
 
 import pytest
 from researcher import BIRDS, Researcher
@@ -9,7 +11,13 @@ from workbench.app.workbench import Workbench
 
 os.environ["QT_QPA_PLATFORM"] = "offscreen"
 os.environ["PYTHON_KEYRING_BACKEND"] = "keyring.backends.fail.Keyring"  # Never the developer's own keyring.
-for variable in ("WORKBENCH_MODEL", "WORKBENCH_ALLOW_HOSTS", "OPENAI_BASE_URL", "OPENAI_API_KEY"):
+for variable in (
+    "WORKBENCH_MODEL",
+    "WORKBENCH_ALLOW_HOSTS",
+    "OPENAI_BASE_URL",
+    "OPENAI_API_KEY",
+    "OPENSEARCH_USERNAME",
+):
     os.environ.pop(variable, None)
 os.environ["WORKBENCH_OFFLINE"] = "1"  # No test reaches past loopback.
 
@@ -50,3 +58,24 @@ def site(monkeypatch):
     monkeypatch.setenv("WORKBENCH_ALLOW_HOSTS", "127.0.0.1")
     with contextlib.closing(Site()) as server:
         yield server
+
+
+@pytest.fixture(scope="session")
+def search_models():
+    if not (folder := os.environ.get("WORKBENCH_TEST_MODELS")):
+        pytest.skip("WORKBENCH_TEST_MODELS names no folder; tests/get_search_models.py fills one")
+    return Path(folder)
+
+
+@pytest.fixture
+def app(qtbot, qapp):
+    import qasync
+    from window_driver import App
+
+    loop = qasync.QEventLoop(qapp)
+    asyncio.set_event_loop(loop)
+    driver = App(qtbot, loop)
+    yield driver
+    driver.close()
+    loop.close()
+    asyncio.set_event_loop(None)

@@ -131,3 +131,45 @@ def test_doctor_checks_the_sandbox_and_the_model(command, model):
 
 def test_the_guide_has_the_sdks_own_signatures(command):
     assert "search(queries, *, site=None, phrase=None, after=None" in command("guide").stdout
+
+
+def test_collections_are_listed_refreshed_and_removed(command, tmp_path):
+    (folder := tmp_path / "notes").mkdir()
+    (folder / "empty.txt").touch()
+    nothing = command("add", folder, "--collection", "notes")
+    assert (nothing.returncode, command("collections").stdout) == (1, "")
+    (folder / "a.txt").write_text("apples")
+    command("add", folder, "--collection", "notes")
+    assert command("collections").stdout == "notes: 1 document; private; searched by words; 1 skipped\n"
+    assert command("collections", "show", "notes").stdout.splitlines()[1:] == [
+        f"Added {folder}",
+        "Skipped notes/empty.txt: it has no text.",
+    ]
+    (folder / "a.txt").unlink()
+    assert "1 removed" in command("collections", "refresh", "notes").stdout
+    assert command("collections", "remove", "note").returncode == 2
+    assert (command("collections", "remove", "notes").returncode, command("collections").stdout) == (0, "")
+
+
+def test_choosing_a_model_makes_the_vectors_and_so_does_adding(command, search_models, tmp_path):
+    command("add", BIRDS, "--collection", "birds")
+    assert "embedding: none" in command("models").stdout
+    assert command("models", "--embedding", search_models / "embedding").returncode == 0
+    (tmp_path / "a.txt").write_text("apples")
+    assert "by words is ready" in command("add", "a.txt", "--collection", "fruit").stderr
+    assert command("collections").stdout.count("searched by words and meaning") == 2
+
+
+def test_what_is_not_a_cluster_is_refused(command, site):
+    for arguments, message in (
+        ([site.url], "is not OpenSearch"),
+        ([site.url.replace("//", "//me:secret@")], "cannot hold a login"),
+        ([site.url.removeprefix("http://")], "not a node's address"),
+        ([site.url, "--field", "body"], "names no role"),
+        ([site.url, "--field", "body=text"], "not a role"),
+    ):
+        refused = command("collections", "connect", "far", *arguments)
+        assert (message in refused.stderr, "secret" in refused.stderr, refused.returncode > 0) == (True, False, True)
+    site.pages["/far/_mapping"] = (401, "", {})
+    assert "OPENSEARCH_USERNAME" in command("collections", "connect", "far", site.url).stderr
+    assert command("collections").stdout == ""

@@ -97,14 +97,15 @@ def test_a_bad_file_costs_only_itself(workbench, tmp_path):
         (folder / name).write_bytes(data)
     os.mkfifo(folder / "pipe.txt")
     (folder / "loop").symlink_to(folder)
+    (folder / "self.txt").symlink_to(folder / "self.txt")
     added = workbench.library.add_paths("notes", [folder])
     assert urls(workbench) == ["file://notes/notes/good %231.MD"]
-    assert {s.name: s.reason.partition(",")[0] for s in added.skipped} == {
-        "notes/empty.txt": "it has no text",
-        "notes/pipe.txt": "it is not a regular file",
-        "notes/scan.txt": "it is a PDF",
-        "notes/x.md": "it is not text",
-    }
+    causes = {
+        "empty.txt": "no text", "loop": "link to a folder", "pipe.txt": "not a regular file", "scan.txt": "PDF",
+        "self.txt": "in a loop", "x.md": "it is not",
+    }  # fmt: skip
+    reasons = {skipped.name.removeprefix("notes/"): skipped.reason for skipped in added.skipped}
+    assert {name: causes[name] if causes[name] in reason else reason for name, reason in reasons.items()} == causes
 
 
 def test_two_files_of_one_name_stay_two_documents(workbench, tmp_path):

@@ -8,41 +8,38 @@ from researcher import WINGSPANS, Researcher
 from workbench.agent.guide import guide
 from workbench.store.collections import Document
 
+WEB = [
+    Document("https://example.org/a", "A", "Fixed in 2.4.59. See CVE-2024-3094.", "2024-03-29"),
+    Document("https://docs.example.org/guide/b", "B", "In fixed order: 2.4.5, CVE-2023-3094.", "2023-12-31"),
+    Document("https://notexample.org/c", "C", "Fixed in the café, with C++ and 東京都."),
+]
+TERMS = {
+    "'fixing'": "ABC",
+    "'fixed', site='example.org'": "AB",
+    "'fixed', site=['https://docs.example.org/guide/', 'NotExample.org']": "BC",
+    "'fixed', phrase='fixed in'": "AC",
+    "'', phrase='fixing in'": "",
+    "'fixed', after='2024-03-29'": "A",
+    "'fixed', after=2023, before=2024": "B",
+    "'CVE-2024-3094'": "A",
+    "'2.4.5'": "B",
+    "'cafe'": "C",
+    "'c++'": "C",
+    "'東京'": "C",
+    "'\"order AND (title:* OR'": "B",
+    "Query('fixed', site='notexample.org'), site='example.org'": "C",
+    "'fixed', k=0": "",
+    "[]": "",
+}
+
 
 @pytest.fixture
 def web(workbench):
-    workbench.library.add(
-        "web",
-        [
-            Document("https://example.org/a", "A", "Fixed in 2.4.59. See CVE-2024-3094.", "2024-03-29"),
-            Document("https://docs.example.org/guide/b", "B", "In fixed order: 2.4.5, CVE-2023-3094.", "2023-12-31"),
-            Document("https://notexample.org/c", "C", "Fixed in the café, with C++ and 東京都."),
-        ],
-    )
+    workbench.library.add("web", WEB)
     return Researcher(workbench)
 
 
-@pytest.mark.parametrize(
-    ("arguments", "titles"),
-    [
-        ("'fixing'", "ABC"),
-        ("'fixed', site='example.org'", "AB"),
-        ("'fixed', site=['https://docs.example.org/guide/', 'NotExample.org']", "BC"),
-        ("'fixed', phrase='fixed in'", "AC"),
-        ("'', phrase='fixing in'", ""),
-        ("'fixed', after='2024-03-29'", "A"),
-        ("'fixed', after=2023, before=2024", "B"),
-        ("'CVE-2024-3094'", "A"),
-        ("'2.4.5'", "B"),
-        ("'cafe'", "C"),
-        ("'c++'", "C"),
-        ("'東京'", "C"),
-        ("'\"order AND (title:* OR'", "B"),
-        ("Query('fixed', site='notexample.org'), site='example.org'", "C"),
-        ("'fixed', k=0", ""),
-        ("[]", ""),
-    ],
-)
+@pytest.mark.parametrize(("arguments", "titles"), TERMS.items())
 def test_search_honours_its_terms(web, arguments, titles):
     assert web.printed(f"print(''.join(sorted(s.title for s in search({arguments}))))") == titles
 

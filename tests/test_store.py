@@ -63,3 +63,16 @@ def test_a_damaged_database_is_named_and_left_as_it_is(home):
     with pytest.raises(WorkbenchError, match=r"not a database\. Restore it"):
         Store(home)
     assert (home / "workbench.sqlite").read_text() == "not a database, " * 100
+
+
+def test_a_collection_from_before_folders_were_kept_can_be_refreshed(home, tmp_path):
+    (folder := tmp_path / "notes" / "sub").mkdir(parents=True)
+    (folder / "new.txt").write_text("A new bird.")
+    home.mkdir()
+    with contextlib.closing(sqlite3.connect(home / "workbench.sqlite")) as connection, connection:
+        connection.executescript((Path(__file__).with_name("stored") / "0001.sql").read_text())
+        moved = ("file://birds/notes/sub/gone.txt", str(folder / "gone.txt"))
+        connection.execute("UPDATE documents SET url = ?, origin = ? WHERE title = 'Swift'", moved)
+    with contextlib.closing(Workbench(home, keep_spare=False)) as workbench:
+        assert str(workbench.library.refresh("birds")) == "1 document added to 'birds', 1 removed."
+        assert Researcher(workbench).printed("print(search('new')[0].url)") == "file://birds/notes/sub/new.txt"

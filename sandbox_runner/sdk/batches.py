@@ -95,7 +95,7 @@ class Batch(Generic[Item]):
 
     @sdk_call
     def dedupe(self, by: str | Iterable[str] | None = None) -> Self:
-        """Merges sources by URL and DOI (by="text": near copies too), or records by a list of fields."""
+        """Merges sources by URL, DOI and title (by="text": near copies too), or records by a list of fields."""
         return self._from_host(messages.Dedupe(*self._request("dedupe"), as_texts("by", by)))
 
     def __iter__(self) -> Iterator[Item]:

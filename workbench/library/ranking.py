@@ -37,7 +37,7 @@ def split(page: Page, size: int = _PASSAGE_CHARACTERS) -> list[Span]:
         for paragraph in _PARAGRAPH.finditer(page.text, section.heading[0], section.end):
             for start, end in _pieces(page, paragraph.span(), size):
                 only_heading = len(spans) > opened and spans[-1][1] <= section.heading[1] + 1
-                if len(spans) > opened and (only_heading or end - spans[-1][0] <= size):
+                if len(spans) > opened and (only_heading or _fits(page, spans[-1][0], (start, end), size)):
                     start = spans.pop()[0]
                 spans.append((start, end))
         if 0 < opened < len(spans) and _introduces(page, spans[opened - 1], section, spans[opened][1], size):
@@ -45,12 +45,21 @@ def split(page: Page, size: int = _PASSAGE_CHARACTERS) -> list[Span]:
     return [(start, start + len(page.text[start:end].rstrip())) for start, end in spans]
 
 
+def _fits(page: Page, start: int, more: Span, size: int) -> bool:
+    """What begins on a new page begins a new passage, so that a citation names the right page."""
+    return more[1] - start <= size and page.text.find("\f", start, more[0]) < 0
+
+
 def _introduces(page: Page, earlier: Span, section: Section, end: int, size: int) -> bool:
     """A bare heading, or a short opening of the section above, belongs with what follows."""
     if earlier[1] <= page.section_at(earlier[1] - 1).heading[1]:
         return True
     above = page.section_at(earlier[0])
-    return above is section.parent and earlier[0] == above.heading[0] and end - earlier[0] <= size
+    return (
+        above is section.parent
+        and earlier[0] == above.heading[0]
+        and _fits(page, earlier[0], (section.heading[0], end), size)
+    )
 
 
 def heading_above(page: Page, position: int) -> str:

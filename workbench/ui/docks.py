@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from PySide6.QtCore import QLocale, Qt
 from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QDockWidget, QListWidget, QListWidgetItem, QSizePolicy
+from PySide6.QtWidgets import QBoxLayout, QDockWidget, QListWidget, QListWidgetItem, QSizePolicy
 
 from workbench.ui.commands import Commands
 from workbench.ui.widgets import HEADER_HEIGHT, action_button, frame, label, row, tooltip
@@ -25,10 +25,10 @@ class DockList(QListWidget):
         buttons = [*(action_button(other, "…", "quiet") for other in others), action_button(add, "+", "quiet")]
         title = row(label(dock.windowTitle(), "dockHeading"), None, *buttons, margins=(13, 7), gap=0)
         contents = dock.widget().layout()
-        assert contents
+        assert isinstance(contents, QBoxLayout)
         self._contents = contents
         contents.addWidget(bar := frame("", title))
-        contents.addWidget(self)
+        contents.addWidget(self, 1)
         bar.setFixedHeight(HEADER_HEIGHT)
 
     def _add(self, text: str, key: str, hint: str) -> QListWidgetItem:

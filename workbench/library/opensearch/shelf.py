@@ -127,8 +127,11 @@ class OpenSearchShelf:
             | ({} if fields else {"sort": ["_score", "key"]})  # Replicas order equal scores differently.
             for terms, depth in zip(asked, depths, strict=True)
         ]
+        replies = self._search_all(collection, bodies)
+        # One transaction for the whole batch. Each query then finds its texts stored.
+        self._as_sources(collection, [hit for reply in replies if not _trouble(reply) for hit in reply["hits"]["hits"]])
         outcomes: list[Found | ServiceError] = []
-        for terms, share, depth, reply in zip(asked, shares, depths, self._search_all(collection, bodies), strict=True):
+        for terms, share, depth, reply in zip(asked, shares, depths, replies, strict=True):
             check()
             if trouble := _trouble(reply):
                 outcomes.append(ServiceError(f"OpenSearch: {trouble}", total=reply.get("status") == 404))
