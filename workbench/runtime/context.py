@@ -35,6 +35,9 @@ class Reach:
     chat: Chat | None
     holds_private_text: bool
     user_wrote: Callable[[], str]  # The session's prompts and the user's own code. A URL in those is not made up.
+    may_fetch: Callable[[list[str]], bool] = lambda _: False  # Asks the user about made-up URLs, and waits.
+    note_reading: Callable[[Collection], None] = lambda _: None  # Before any of a collection's text reaches the run.
+    contact: str = ""  # The user's mail address, for the services that ask who is calling.
 
 
 @dataclass(slots=True)

@@ -95,7 +95,7 @@ class About:
 
     def _authors(self) -> list[str]:
         by_id = {thing["@id"]: thing for thing in self._things if isinstance(thing.get("@id"), str)}
-        linked = [
+        linked: list[object] = [
             (author.get("name") or by_id.get(_tidy(author.get("@id")), {}).get("name"))
             if isinstance(author, dict)
             else author
