@@ -4,6 +4,7 @@ import asyncio
 import functools
 import re
 import time
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
@@ -48,7 +49,7 @@ def fetch_urls(context: Context, request: messages.FetchUrls) -> object:
 
 def _fetch(context: Context, site: messages.Site, taken: Batch, out: int) -> object:
     sources = context.sources(taken.handles)
-    pages = _pages(context, {source.url: source for source in sources if source.snippet_only})
+    pages = pages_of(context, [source for source in sources if source.snippet_only])
     handles, losses = [], {}
     for handle, source in zip(taken.handles, sources, strict=True):
         page = pages[source.url] if source.snippet_only else None
@@ -71,8 +72,9 @@ def _fetch(context: Context, site: messages.Site, taken: Batch, out: int) -> obj
     return context.answer(site, taken, out, "sources", handles, losses)
 
 
-def _pages(context: Context, wanted: dict[str, Source]) -> dict[str, Source | Failed]:
-    reach = context.reach
+def pages_of(context: Context, sources: Sequence[Source]) -> dict[str, Source | Failed]:
+    """The whole page behind each source, by URL."""
+    reach, wanted = context.reach, {source.url: source for source in sources}
     pages: dict[str, Source | Failed] = {}
     for collection in reach.collections if wanted else ():
         missing = [url for url in wanted if url not in pages]
