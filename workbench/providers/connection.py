@@ -40,9 +40,10 @@ class Connection:
     async def request(
         self, method: str, path: str, read: Callable[[bytes], T], *,
         params: Mapping[str, Any] | None = None, json: object = None, form: Mapping[str, str] | None = None,
+        extra_headers: Mapping[str, str] | None = None,
     ) -> T:  # fmt: skip
         headers = transfer.headers(self.account.contact * self._service.asks_for_contact)
-        headers |= self._service.headers(self.account)
+        headers |= self._service.headers(self.account) | dict(extra_headers or {})
         if not all(value.isascii() and value.isprintable() for value in headers.values()):
             raise OutOfOrder("its key or the contact address has characters that none can have; paste it again")
         try:

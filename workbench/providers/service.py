@@ -116,6 +116,7 @@ class Http(Protocol):
     async def request(
         self, method: str, path: str, read: Callable[[bytes], T], *,
         params: Mapping[str, Any] | None = None, json: object = None, form: Mapping[str, str] | None = None,
+        extra_headers: Mapping[str, str] | None = None,
     ) -> T:  # fmt: skip
         """Sends `path` under the account's URL, with the service's headers, in its turn.
 
