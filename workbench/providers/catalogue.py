@@ -5,11 +5,26 @@ import importlib.metadata
 import re
 
 from workbench.providers.service import ENTRY_POINTS, Service
+from workbench.providers.services.arxiv import Arxiv
 from workbench.providers.services.brave import Brave
+from workbench.providers.services.crossref import Crossref
+from workbench.providers.services.exa import Exa
+from workbench.providers.services.nvd import Nvd
+from workbench.providers.services.openai import OpenAI
+from workbench.providers.services.openalex import OpenAlex
+from workbench.providers.services.osv import Osv
+from workbench.providers.services.parallel import Parallel
+from workbench.providers.services.perplexity import Perplexity
+from workbench.providers.services.pubmed import PubMed
+from workbench.providers.services.searxng import SearXNG
 from workbench.providers.services.tavily import Tavily
+from workbench.providers.services.wikipedia import Wikipedia
 
 # In the order in which they are offered.
-_OURS: tuple[type[Service], ...] = (Tavily, Brave)
+_OURS: tuple[type[Service], ...] = (
+    Tavily, Perplexity, Exa, Brave, Parallel, OpenAI, SearXNG,
+    Wikipedia, OpenAlex, Crossref, Arxiv, PubMed, Nvd, Osv,
+)  # fmt: skip
 _NAME = re.compile(r"[a-z0-9][a-z0-9-]*")
 _RESERVED = ("people",)  # `within="people"` means every service that has people search.
 _KINDS = ("web", "reference", "scholarly", "security")

@@ -17,7 +17,7 @@ from workbench.providers.service import (
     Throttled,
 )
 from workbench.providers.services import dates, refusals, wording
-from workbench.providers.services.hits import address, at, line, page_of
+from workbench.providers.services.hits import address, at, page_of
 from workbench.providers.services.markup import plain, plain_line
 
 _PAGES = 10
@@ -85,7 +85,7 @@ class Brave(Service):
         if reply.status == 429 and "retry-after" not in reply.headers:
             return Throttled(seconds=next(iter(_windows(reply, "reset")), None))
         if at(invalid, "loc", 1) == "q":
-            return ServiceError(f"it refused the query ({line(at(invalid, 'msg'))[:200]}); reword it", lasting=True)
+            return refusals.bad_query(at(invalid, "msg"))
         return None
 
 

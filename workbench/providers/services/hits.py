@@ -1,5 +1,6 @@
 """Reads the hits of a reply, so that a malformed one costs only itself."""
 
+import math
 import re
 from collections.abc import Callable, Iterable
 from typing import Any
@@ -78,3 +79,7 @@ def each(value: object, *path: str | int) -> list[Any]:
 
 def known(**facts: Any) -> dict[str, Any]:
     return {name: fact for name, fact in facts.items() if fact}
+
+
+def number(value: object) -> float | None:
+    return value if isinstance(value, int | float) and not isinstance(value, bool) and 0 <= value < math.inf else None

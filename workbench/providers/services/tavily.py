@@ -7,7 +7,7 @@ from workbench.errors import ServiceError
 from workbench.providers.pacing import LONGEST_WAIT
 from workbench.providers.service import Abilities, Account, Http, Page, Reply, Result, Search, Service, Throttled
 from workbench.providers.services import dates, refusals, wording
-from workbench.providers.services.hits import address, at, known, line, page_of, text
+from workbench.providers.services.hits import address, at, known, line, number, page_of, text
 
 
 class Tavily(Service):
@@ -47,6 +47,7 @@ class Tavily(Service):
             exact_match=bool(phrases),
             include_domains=list(search.sites),
             include_domains_mode=search.sites and "restrict",
+            filter_by_published_date=bool(search.after or search.before),  # Or undated pages pass as in range.
             start_date=search.after,
             end_date=search.before if last == search.after else last,  # It refuses two equal dates.
         )
@@ -59,11 +60,13 @@ class Tavily(Service):
             return refusals.spent("the credit of the key or the plan")
         if reply.status == 433:
             return refusals.spent("the pay-as-you-go limit")
+        if reply.status == 400 and "query" in self.message(reply).lower():
+            return refusals.bad_query(self.message(reply))
         if account.key or reply.status < 400:
             return None
         error = at(reply.json(), "error")
-        seconds = at(error, "retry_after_seconds")
-        if isinstance(seconds, int | float) and seconds <= LONGEST_WAIT:
+        seconds = number(at(error, "retry_after_seconds"))
+        if seconds is not None and seconds <= LONGEST_WAIT:
             return Throttled("too many requests without a key", seconds)
         if at(error, "code") and (seconds or reply.status in (401, 402, 403, 429)):
             return refusals.spent_without_key(self, "the allowance for searches without a key")
