@@ -4,7 +4,7 @@ import enum
 import html
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import Any
 
@@ -102,7 +102,8 @@ class About:
             for author in _listed(self._work.get("author"))
         ]
         listed = [name for names in self._values("citation_authors") for name in names.split(";")]
-        for names in (*map(self._values, _AUTHOR_NAMES), listed, linked):
+        sources: list[Sequence[object]] = [*map(self._values, _AUTHOR_NAMES), listed, linked]
+        for names in sources:
             if found := [name for name in map(_tidy, names) if name and "://" not in name]:
                 return list(dict.fromkeys(found))
         return []
