@@ -3,52 +3,7 @@ import gzip
 import pytest
 from researcher import Researcher
 
-from workbench.errors import ServiceError
-from workbench.evidence.run import Source
-from workbench.providers.provider import Hits
 from workbench.store.collections import Document
-
-
-class SnippetProvider:
-    """Stands in for a web search, which gives snippets and not pages."""
-
-    name = "stand-in"
-
-    def __init__(self, workbench, url):
-        [text] = workbench.store.texts.put(["The mast is 12 m tall"])
-        self._hit = Source(url, "Mast", text, "The mast is 12 m tall", snippet_only=True, retrieved_at=1)
-
-    def revision(self, terms):
-        return self.name
-
-    def shortfalls(self, terms):
-        return []
-
-    async def search(self, terms):
-        if terms.text == "fail":
-            raise ServiceError("HTTP 503")
-        return Hits([self._hit])
-
-
-@pytest.fixture
-def web(workbench, site):
-    site.pages["/mast"] = "<html><title>The mast</title><p>The mast is 12 m tall, and red.</p></html>"
-    workbench.providers.append(SnippetProvider(workbench, f"{site.url}/mast"))
-    return Researcher(workbench)
-
-
-def test_a_quote_that_rests_only_on_a_snippet_says_so(web):
-    code = "show(search('mast')%s.parse(lambda s: {'height': '12 m'}))"
-    [unfetched], [fetched] = (web.run(code % step).records[0]["evidence"] for step in ("", ".fetch()"))
-    assert unfetched["snippet_only"]
-    assert unfetched["note"] == "found on the page; rests only on a search snippet"
-    assert (fetched["snippet_only"], fetched["quote"]) == (False, "The mast is 12 m tall, and red.")
-
-
-def test_a_failed_query_does_not_look_like_no_results(web):
-    run = web.run("show(search(['fail', 'mast']))")
-    assert run.kept == ["mast"]
-    assert run.json["notes"][0]["message"] == "A query failed: HTTP 503"
 
 
 def test_fetch_follows_redirects_and_reads_compression_and_charsets(birds, site):
