@@ -12,7 +12,7 @@ from typing import Any, Literal, TypedDict
 
 Kind = Literal["sources", "records"]
 Operation = Literal[
-    "search", "documents", "fetch", "filter", "top", "slice", "dedupe", "rerank", "prefer", "passages",
+    "search", "documents", "fetch", "links", "filter", "top", "slice", "dedupe", "rerank", "prefer", "passages",
     "extract", "parse", "verify", "llm", "show",
 ]  # fmt: skip
 
@@ -76,6 +76,7 @@ class QueryTerms:
     k: int | None
     semantic: float | None
     tags: dict[str, Any]
+    raw: bool = False
 
 
 @dataclass
@@ -195,6 +196,11 @@ class Fetch(BatchRequest):
 
 
 @dataclass
+class Links(BatchRequest):
+    chosen: list[str] | None  # With None, the reply lists the links to choose from.
+
+
+@dataclass
 class Dedupe(BatchRequest):
     by: list[str]
 
@@ -248,6 +254,6 @@ class ReadEvidence:
 
 FROM_CHILD: tuple[type, ...] = (
     Ready, Finished, Printed, Opened, Wrapped, Added, Selected, QueriesFiltered, Shown,
-    Search, Documents, FetchUrls, Fetch, Dedupe, Rerank, Passages, Extract, Parse, Verify, Llm, ReadTexts,
+    Search, Documents, FetchUrls, Fetch, Links, Dedupe, Rerank, Passages, Extract, Parse, Verify, Llm, ReadTexts,
     ReadEvidence,
 )  # fmt: skip

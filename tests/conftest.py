@@ -1,6 +1,7 @@
 import asyncio
 import contextlib
 import os
+import re
 from pathlib import Path
 
 import pytest
@@ -19,6 +20,8 @@ for variable in (
     "OPENSEARCH_USERNAME",
 ):
     os.environ.pop(variable, None)
+for variable in [name for name in os.environ if re.fullmatch(r"WORKBENCH_(PROVIDERS|\w+_URL)|\w+_API_KEY", name)]:
+    del os.environ[variable]
 os.environ["WORKBENCH_OFFLINE"] = "1"  # No test reaches past loopback.
 
 
@@ -79,3 +82,12 @@ def app(qtbot, qapp):
     driver.close()
     loop.close()
     asyncio.set_event_loop(None)
+
+
+@pytest.fixture
+def services(workbench, monkeypatch):
+    from stand_in import StandIn
+
+    monkeypatch.setattr("workbench.providers.pacing.FIRST_PAUSE", 0.002)
+    with contextlib.closing(StandIn(workbench)) as server:
+        yield server

@@ -6,6 +6,7 @@ import sys
 
 import pytest
 from researcher import BIRDS, WINGSPANS
+from stand_in import hit
 
 COMMAND = [sys.executable, "-m", "workbench"]
 
@@ -173,3 +174,28 @@ def test_what_is_not_a_cluster_is_refused(command, site):
     site.pages["/far/_mapping"] = (401, "", {})
     assert "OPENSEARCH_USERNAME" in command("collections", "connect", "far", site.url).stderr
     assert command("collections").stdout == ""
+
+
+def test_a_service_is_chosen_tested_budgeted_and_dropped(command, services, tmp_path):
+    use, key = ("providers", "use", "brave", "--url", f"{services.url}/brave"), {"BRAVE_API_KEY": "secret-key"}
+    assert "workbench providers use tavily" in command("providers").stdout
+    assert (command(*use).returncode, command("providers", "use", "bravo").returncode) == (2, 2)
+    assert "storage rights" in command(*use, **key).stdout
+    assert services.requests == []
+
+    services.hits = lambda *_: [hit(f"https://{host}.example/") for host in "abcdefg"]
+    checks = command("providers", "test", **key)
+    verdicts = {what: verdict for verdict, _, what, *_ in map(str.split, checks.stdout.splitlines())}
+    assert (checks.returncode, verdicts) == (1, {"search": "ok", "site": "problem", "dates": "ok", "paging": "ok"})
+    assert "ok       Service: brave" in command("doctor", **key).stdout
+
+    (tmp_path / "p.py").write_text("show(search(list('abc'), k=1))")
+    runs = [command("run", "p.py", "--session", "s", "--json", "--budget", f"searches={n}", **key) for n in (2, 9)]
+    assert [(run.returncode, json.loads(run.stdout)["cost"]["web_searches"]) for run in runs] == [(1, 2), (0, 1)]
+    command("providers", "drop", "brave")
+    assert "nothing to search" in command("run", "p.py", **key).stderr
+
+
+def test_a_saved_copy_is_given_for_a_url(command, site, tmp_path):
+    (tmp_path / "p.py").write_text(f"print(fetch('{site.url}/?a=b')[0].title)")
+    assert command("run", "p.py", "--copy", f"{site.url}/?a=b={BIRDS / 'heron.html'}").stdout.startswith("Grey heron")

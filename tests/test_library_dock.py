@@ -27,10 +27,6 @@ def paper(workbench, tmp_path):
     return path
 
 
-def shown(app, kind):
-    return app.until(lambda: next((one for one in app.window.findChildren(kind) if one.isVisible()), None))
-
-
 def drop(app, path):
     data, dock = QMimeData(), app.window.docks["Library"]
     app.window.show_sidebar(True)
@@ -39,7 +35,7 @@ def drop(app, path):
     for kind in (QDragEnterEvent, QDropEvent):
         event = kind(QPointF(5, 5), Qt.DropAction.CopyAction, data, LEFT, Qt.KeyboardModifier.NoModifier)
         QApplication.sendEvent(dock, event)
-    shown(app, QInputDialog).accept()
+    app.shown(QInputDialog).accept()
 
 
 def test_a_dropped_folder_is_added_and_can_be_looked_at_refreshed_and_removed(app, birds, tmp_path):
@@ -50,13 +46,13 @@ def test_a_dropped_folder_is_added_and_can_be_looked_at_refreshed_and_removed(ap
     app.until(lambda: app.workspace.overview.skipped == {"field-notes": 1})
     app.parts.library.setCurrentRow(1)
     app.parts.actions["collection"].trigger()
-    dialog = shown(app, CollectionDialog)
+    dialog = app.shown(CollectionDialog)
     assert "Field Notes/<b>.pdf" in dialog.skipped.toPlainText()
     (folder / "<b>.pdf").write_text("mended")
     app.bot.mouseClick(dialog.refresh, LEFT)
     app.until(lambda: dialog.facts.text().startswith("2 documents") and not dialog.skipped.toPlainText())
     app.parts.actions["remove_collection"].trigger()
-    next(button for button in shown(app, QMessageBox).buttons() if button.text() == "Remove").click()
+    next(button for button in app.shown(QMessageBox).buttons() if button.text() == "Remove").click()
     app.until(lambda: list(app.workspace.overview.collections) == ["birds"])
 
 
@@ -77,7 +73,7 @@ def test_a_model_is_downloaded_only_on_the_users_word(app, birds, site, search_m
     monkeypatch.setenv("HF_ENDPOINT", site.url)
     app.open().window.show_sidebar(True)
     app.bot.mouseClick(app.parts.library.offer, LEFT)
-    dialog = shown(app, ModelsDialog)
+    dialog = app.shown(ModelsDialog)
     for name in ("tokenizer.json", "onnx/model.onnx"):
         weights = (search_models / "embedding" / name).read_bytes()
         site.pages[f"/{dialog.names['embedding'].text()}/resolve/main/{name}"] = (200, weights, {})
@@ -96,7 +92,7 @@ def test_a_quote_opens_at_its_page_and_stays_when_the_file_goes(app, paper):
     reader = app.parts.evidence.reader
     assert reader.show_pdf.text() == "Show page 3"
     app.bot.mouseClick(reader.show_pdf, LEFT)
-    viewer = shown(app, PdfViewer)
+    viewer = app.shown(PdfViewer)
     page = app.until(lambda: viewer.shown)
     [(left, top, *_)] = page.marks
     assert (page.number, round(left / page.width * 60), round(top / page.height * 8)) == (3, 5, 4)

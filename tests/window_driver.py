@@ -48,6 +48,9 @@ class App:
 
         return self._loop.run_until_complete(waited())
 
+    def shown(self, kind):
+        return self.until(lambda: next((one for one in self.window.findChildren(kind) if one.isVisible()), None))
+
     def settle(self):
         self.until(lambda: not self.workspace.job)
         self.until(lambda: not self.workspace.run or self.table.model.run == self.workspace.run.id)

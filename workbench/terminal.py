@@ -5,12 +5,14 @@ import shutil
 import sys
 import textwrap
 from collections import Counter
+from collections.abc import Callable
 
-from workbench.evidence.run import Findings, Kept, Merged, Usage, counted, fate_name
+from workbench.evidence.run import Findings, Kept, Merged, Run, Usage, counted, fate_name
 from workbench.evidence.wording import as_text, no_evidence, tally_line, whereabouts
 from workbench.reports.report import Report
 
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
+_METER_SECONDS = 3.0
 _LISTED = 20
 _CELL_WIDTH = 40
 
@@ -20,6 +22,19 @@ def say(text: str = "", *, aside: bool = False) -> None:
     stream = sys.stderr if aside else sys.stdout
     printable = _CONTROLS.sub("\ufffd", text.replace("\r\n", "\n"))
     print(printable.encode(stream.encoding, "replace").decode(stream.encoding), file=stream, flush=True)
+
+
+def live_meter() -> Callable[[Run], None]:
+    """Says now and then what a long run has spent."""
+    due = _METER_SECONDS
+
+    def on_run(run: Run) -> None:
+        nonlocal due
+        if run.status == "running" and run.seconds > due:
+            due = run.seconds + _METER_SECONDS
+            say(f"{run.seconds:.0f} s: {run.usage}", aside=True)
+
+    return on_run
 
 
 def _wrapped(text: str) -> str:
@@ -43,7 +58,7 @@ def print_run(report: Report, usage: Usage, *, with_code: bool) -> None:
     parts.append(f"Run {run.id} in session {run.session}: {usage}")
     say("\n\n".join(filter(None, parts)))
     if run.status != "ok":
-        say(f"Error: {run.error}" if run.error else "Stopped.", aside=True)
+        say(f"{'Error' if run.status == 'error' else 'Stopped'}: {run.error}" if run.error else "Stopped.", aside=True)
 
 
 def _records(found: Findings) -> str:

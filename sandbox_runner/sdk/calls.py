@@ -23,17 +23,24 @@ def search(
     within: Names = None,
     k: int | None = 10,
     semantic: float | None = None,
+    raw: bool = False,
 ) -> Sources:
-    """Sources for one query or a list. k is per query (None: all). `within` names collections."""
-    defaults = Query("", site=site, phrase=phrase, after=after, before=before, within=within, k=k, semantic=semantic)
+    """Sources for one query or a list. k is per query (None: all). `within` names collections or services."""
+    defaults = Query(
+        "", site=site, phrase=phrase, after=after, before=before, within=within, k=k, semantic=semantic, raw=raw or None
+    )
     given = Queries(queries)
     asked = [query._over(defaults) for query in given]
     request = messages.Search(link.site("search"), [q._terms() for q in asked], given._filtered_at, link.new_batch())
     reply = link.ask(request)
     found = Sources._from_rows(reply["sources"], request.out)
-    for query, positions in zip(asked, reply["positions"], strict=True):
+    for query, positions, ranks in zip(asked, reply["positions"], reply["ranks"], strict=True):
         for position in positions:
-            finders.setdefault(found._items[position].url, {})[query] = None
+            finders.setdefault(found._items[position].url, {}).setdefault(query, {})
+        for provider, sent in ranks:
+            for rank, position in enumerate(sent, 1):
+                if position is not None and query in (known := finders[found._items[position].url]):
+                    known[query].setdefault(provider, rank)
     return found
 
 

@@ -1,7 +1,7 @@
 """One source and one record, as the pipeline sees them: read-only pictures of what the host holds."""
 
 import functools
-from typing import Any, NoReturn, Self
+from typing import Any, NamedTuple, NoReturn, Self
 
 from sandbox_runner.explain import PipelineError, did_you_mean
 from sandbox_runner.messages import ReadEvidence, RecordRow, SourceRow
@@ -9,8 +9,14 @@ from sandbox_runner.sdk.link import link
 from sandbox_runner.sdk.queries import Query
 from sandbox_runner.sdk.texts import texts
 
-finders: dict[str, dict[Query, None]] = {}
+finders: dict[str, dict[Query, dict[str, int]]] = {}  # URL, query and provider: the rank.
 _by_handle: dict[int, "Source"] = {}
+
+
+class Finder(NamedTuple):
+    provider: str
+    query: Query
+    rank: int
 
 
 class Source:
@@ -41,6 +47,11 @@ class Source:
     @property
     def queries(self) -> list[Query]:
         return list(finders.get(self.url, ()))
+
+    @property
+    def finders(self) -> list[Finder]:
+        found = finders.get(self.url, {})
+        return [Finder(provider, query, rank) for query in found for provider, rank in found[query].items()]
 
     @property
     def tags(self) -> dict[str, Any]:

@@ -34,6 +34,7 @@ class Query:
         within: Names = None,
         k: int | EllipsisType | None = ...,
         semantic: float | None = None,
+        raw: bool | None = None,
         tags: Mapping[str, Any] | None = None,
     ) -> None:
         """A query with options of its own, which override those of `search`. Its sources get its `tags`."""
@@ -47,6 +48,7 @@ class Query:
         self.before = as_day("before", before)
         self.k = k if k is None or isinstance(k, EllipsisType) else as_count("k", k)
         self.semantic = as_semantic(semantic)
+        self.raw = raw if raw is None else bool(raw)
         self.tags = dict(tags or {})
 
     def _options(self) -> dict[str, Any]:
@@ -60,7 +62,16 @@ class Query:
         sites, phrases, within = (as_texts("An option", option) for option in (self.site, self.phrase, self.within))
         k = 10 if isinstance(self.k, EllipsisType) else self.k
         return QueryTerms(
-            self.text, sites, phrases, self.after, self.before, within, k, self.semantic, as_plain(self.tags)
+            self.text,
+            sites,
+            phrases,
+            self.after,
+            self.before,
+            within,
+            k,
+            self.semantic,
+            as_plain(self.tags),
+            bool(self.raw),
         )
 
     def __eq__(self, other: object) -> bool:

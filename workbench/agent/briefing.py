@@ -8,6 +8,7 @@ from workbench.evidence.run import Run, counted
 from workbench.models.chat import Message
 
 _MAX_LISTED = 20
+_NOTES_A_STEP = 4
 _OUTPUT_CHARACTERS = 400
 _CODE_CHARACTERS = 6000
 
@@ -23,9 +24,13 @@ class Earlier:
     run: Run | None
 
 
-def opening(question: str, collections: Sequence[str], files: Sequence[str], earlier: Earlier | None) -> list[Message]:
+def opening(
+    question: str, collections: Sequence[str], services: Sequence[str], files: Sequence[str], earlier: Earlier | None
+) -> list[Message]:
     # With one collection there is nothing to choose, and a small model would take its name for a site.
-    facts = [f"Collections: {_listed(collections)}."] if len(collections) > 1 else []
+    facts = [f"Collections: {_listed(collections)}."] if len(collections) > (0 if services else 1) else []
+    if services:
+        facts.append(f"Search services, also for `within`: {_listed(services)}. Their hits need .fetch() for text.")
     if files:
         facts.append(f"The session's files: {_listed(files)}.")
     # The guide's examples go in as earlier turns: a small model copies those, where it would overlook a rule.
@@ -66,8 +71,9 @@ def summary(run: Run) -> str:
     told = [f"The pipeline retrieved {counted(len(found.sources), 'source')} and kept {len(found.shown_sources):,}."]
     if not found.shown_sources:
         told.append("The result has no evidence: no Sources or Records reached show().")
-        for step in [step for step in found.steps if step.lost or step.notes][:_MAX_LISTED]:
-            told.append(" ".join([f"Line {step.line}, {step.operation}:", *list(step.lost)[:2], *step.notes[:2]]))
+    for step in [step for step in found.steps if step.notes or (step.lost and not found.shown_sources)][:_MAX_LISTED]:
+        reasons = [] if found.shown_sources else list(step.lost)[:2]
+        told.append(" ".join([f"Line {step.line}, {step.operation}:", *reasons, *step.notes[:_NOTES_A_STEP]]))
     if run.written_files:
         told.append(f"It wrote {_listed(run.written_files)}.")
     if run.stdout.strip():

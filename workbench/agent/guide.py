@@ -26,6 +26,6 @@ def guide() -> str:
     return Template(resource("prompts/guide.md").read_text("utf-8")).substitute(
         functions=_entries(sdk, "search Query Queries documents fetch llm show"),
         shared_methods=_entries(Sources, "filter top dedupe", "."),
-        source_methods=_entries(Sources, "fetch rerank prefer passages extract parse", "."),
+        source_methods=_entries(Sources, "fetch links rerank prefer passages extract parse", "."),
         record_methods=_entries(Records, "verify", "."),
     )

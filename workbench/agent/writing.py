@@ -42,7 +42,7 @@ class Writer:
             except Stopped:
                 return written
             usage = written.unbooked = written.unbooked or Usage()
-            usage.add(Usage(model_calls=1, tokens=reply.tokens))
+            usage.add(Usage(model_calls=1, tokens=reply.tokens, dollars=reply.dollars))
 
             if (code := code_in(reply.text)) is None:
                 written.problem = self._no_code(reply)
@@ -54,6 +54,8 @@ class Writer:
             written = Written(run)
             if run.status == "stopped" or (run.status == "ok" and (told_of_no_evidence or not _came_up_empty(run))):
                 return written
+            if run.error and any(q.problem and q.problem in run.error.message for q in run.findings.queries):
+                return written  # A service is out of order, which no other pipeline would mend.
             told_of_no_evidence |= run.status == "ok"
             self.on_status(str(run.error or "The pipeline kept no source"))
             # Only the last try is sent back, so the context does not grow.

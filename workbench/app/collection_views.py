@@ -13,6 +13,7 @@ def collection_view(workbench: Workbench, collection: Collection) -> CollectionV
     store, cluster = workbench.store, collection.cluster
     size = store.collections.sizes().get(collection.id, 0)
     facts = [counted(size, "document"), "public" if collection.public else "private", _search(workbench, collection)]
+    facts += ["for local models only"] * collection.local_models_only
     if cluster:
         facts.append(f"in the OpenSearch index '{cluster.index}' at {', '.join(cluster.nodes)}")
     files = store.files.all(collection, only_with_skipped=True).values()
@@ -21,7 +22,9 @@ def collection_view(workbench: Workbench, collection: Collection) -> CollectionV
     if not all(roots.values()):
         facts.append("not read to the end")
     read_only = bool(cluster and cluster.fields)
-    return CollectionView(collection.name, facts, roots, skipped[:_SKIPPED_LISTED], len(skipped), read_only)
+    return CollectionView(
+        collection.name, facts, roots, skipped[:_SKIPPED_LISTED], len(skipped), read_only, collection.local_models_only
+    )
 
 
 def _search(workbench: Workbench, collection: Collection) -> str:

@@ -1,15 +1,20 @@
 """All that the window can ask for. It runs in the engine's process."""
 
 import contextlib
+import functools
 import importlib
 import os
+import queue
 import threading
 from collections import OrderedDict
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from msgspec.structs import replace
+
 from workbench.app import exporting, viewing, views
+from workbench.app.consent import about_made_up
 from workbench.app.library_desk import LibraryDesk
 from workbench.app.settings import OVERRIDES, Settings
 from workbench.app.tables import Table
@@ -18,14 +23,18 @@ from workbench.errors import WrongCall
 from workbench.evidence.run import Run, counted
 from workbench.library import starter
 from workbench.models.endpoint import Endpoint, has_keyring, saved_key
+from workbench.providers.accounts import service_named
+from workbench.runtime.budget import Budget
 from workbench.runtime.stopping import Stop
 
 if TYPE_CHECKING:
     from workbench.app.research import Research
+    from workbench.app.services import ServicesDesk
 
 # These take a thread each. The rest are quick, and are answered in the order asked.
 SLOW = {
     "ask", "run", "write_answer", "prepare", "export", "try_model", "settings", "save_settings", "pdf_page",
+    "supply_copy", "services.view", "services.test", "services.save",
     *(f"library.{name}" for name in ("add", "refresh", "remove", "remove_path", "choose_model", "collection")),
 }  # fmt: skip
 
@@ -42,7 +51,14 @@ class Desk:
         self._running: dict[str, Run] = {}
         self._tables: dict[str, Table] = {}
         self._stops: dict[str, Stop] = {}
+        self._consents: dict[str, queue.SimpleQueue[bool]] = {}
         self._lock = threading.Lock()
+
+    @functools.cached_property
+    def services(self) -> "ServicesDesk":
+        from workbench.app.services import ServicesDesk
+
+        return ServicesDesk(self._workbench)
 
     # Sessions
 
@@ -50,14 +66,17 @@ class Desk:
         sizes, chat = self._store.collections.sizes(), self._workbench.chat()
         collections = {c.name: sizes.get(c.id, 0) for c in self._store.collections.all()}
         examples = list(starter.EXAMPLE_QUESTIONS) if starter.NAME in collections or not collections else []
+        services = [service_named(name).title for name in self._workbench.accounts.searched_by_default()]
         return views.Overview(
             sessions=self._store.sessions.names(),
             collections=collections,
             model=chat.model if chat else None,
-            examples=examples,
+            examples=[] if services else examples,
             unfinished=self._store.files.unfinished(),
             skipped=self._store.files.skipped_counts(),
             searches_by_meaning=bool(self._workbench.library.models.name("embedding")),
+            services=services,
+            budget=self._workbench.settings.budget,
         )
 
     def open_session(self, session: str | None) -> views.SessionView:
@@ -120,6 +139,9 @@ class Desk:
             raise WrongCall(f"The session no longer has a file '{name}'.")
         return self._store.blobs.get([content])[content][:limit]
 
+    def supply_copy(self, session: str, url: str, path: str) -> None:
+        self._workbench.supply_copy(session, url, Path(path))
+
     def save_file(self, session: str, name: str, path: str) -> None:
         exporting.write_whole(Path(path), self.read_file(session, name))
 
@@ -146,6 +168,10 @@ class Desk:
 
     def stop(self, session: str) -> None:
         self._stops.get(session, Stop()).press()
+
+    def consent(self, session: str, given: bool) -> None:
+        if waiting := self._consents.get(session):
+            waiting.put(given)
 
     def expect(self, session: str) -> None:
         """Called in request order before a slow job's thread starts, so that no Stop comes too early."""
@@ -183,9 +209,7 @@ class Desk:
         """What the first Run needs is loaded only now, once the last session is showing."""
         self._workbench.sandboxes.prepare(self._workbench.limits)
         importlib.import_module("workbench.app.research")
-        if not self._store.collections.all():
-            self._tell(views.StatusChanged(None, "Building the starter collection from Python's documentation"))
-            self._workbench.build_starter()
+        self._workbench.build_starter(lambda status: self._tell(views.StatusChanged(None, status)))
         self.library.resume()
         return self.overview()
 
@@ -212,6 +236,9 @@ class Desk:
         self._workbench.sandboxes.prepare(self._workbench.limits)
         return kept
 
+    def save_budget(self, budget: Budget) -> None:
+        self._workbench.change_settings(replace(self._workbench.settings, budget=budget))
+
     def try_model(self, settings: Settings, key: str | None) -> tuple[bool, str]:
         from workbench.app import doctor
 
@@ -229,11 +256,19 @@ class Desk:
             self._remember(run)
             self._tell(views.RunChanged(session, self._view(run)))
 
+        def may_fetch(urls: list[str]) -> bool:
+            self._consents[session] = answers = queue.SimpleQueue[bool]()
+            self._tell(views.ConsentWanted(session, about_made_up(urls)))
+            with stop.doing(lambda: answers.put(False)):
+                return answers.get()
+
+        stop = self._stops.setdefault(session, Stop())
         try:
             yield Research(
                 self._workbench,
                 session,
-                self._stops.setdefault(session, Stop()),
+                stop,
+                may_fetch=may_fetch,
                 on_status=lambda text: self._tell(views.StatusChanged(session, text)),
                 on_turn=lambda turn: self._tell(views.TurnBegan(session, views.TurnView(turn.id, turn.prompt))),
                 on_code=lambda code: self._tell(views.CodeWritten(session, code)),
@@ -242,6 +277,7 @@ class Desk:
         finally:
             self._running.pop(session, None)
             self._stops.pop(session, None)
+            self._consents.pop(session, None)
 
     def _view(self, run: Run) -> views.RunView:
         view = viewing.run_view(self._store, run)

@@ -66,12 +66,24 @@ def examine(workbench: Workbench) -> Iterator[Finding]:
         yield Finding("Keyring", "note", "None was found. Give a key in OPENAI_API_KEY.")
     sizes = workbench.store.collections.sizes()
     names = [f"{c.name} ({counted(sizes.get(c.id, 0), 'document')})" for c in workbench.store.collections.all()]
-    yield Finding("Providers", "note", "Collections only: there is no web search yet.")
+    yield from _services(workbench)
     yield Finding("Collections", "ok" if names else "note", ", ".join(names) or "None yet. See `workbench add`.")
     yield from (_search_model(workbench, role) for role in RECOMMENDED)
     ocr = "reads scanned PDFs" if find_spec("rapidocr") else "Not installed, so scans are skipped. See docs/files.md."
     yield Finding("OCR", "ok" if find_spec("rapidocr") else "note", ocr)
     yield Finding("Data", "ok", str(workbench.home))
+
+
+def _services(workbench: Workbench) -> Iterator[Finding]:
+    from workbench.app import services
+
+    view = services.services_view(workbench)
+    for service in (service for service in view.services if service.chosen):
+        [(_, worked, detail)] = services.check(workbench, service.name, services.choice_of(service))
+        yield Finding(f"Service: {service.name}", "ok" if worked else "problem", f"{detail}. {service.terms}")
+    if not any(service.chosen for service in view.services):
+        yield Finding("Services", "note", "None is chosen, so there is no web search. See `workbench providers`.")
+    yield from (Finding("Services", "note", problem) for problem in view.problems)
 
 
 def _search_model(workbench: Workbench, role: Role) -> Finding:

@@ -42,6 +42,9 @@ class LibraryDesk:
         with contextlib.suppress(Stopped), self._job(name):
             self._library.remove(name)
 
+    def keep_to_local_models(self, name: str, only: bool) -> None:
+        self._workbench.store.collections.keep_to_local_models(self._library.named(name), only)
+
     def models(self) -> views.ModelsView:
         chosen: dict[str, str] = {role: self._library.models.name(role) for role in RECOMMENDED}
         return views.ModelsView(chosen, {str(role): name for role, name in RECOMMENDED.items()}, model_files.hub())

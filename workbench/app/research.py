@@ -7,10 +7,11 @@ from dataclasses import dataclass, field
 from workbench.agent import answers, briefing, citing
 from workbench.agent.template import template_pipeline
 from workbench.agent.writing import Writer
-from workbench.app.running import Job, new_run, run_job
+from workbench.app.running import Job, User, new_run, run_job
 from workbench.app.workbench import Workbench
 from workbench.errors import WrongCall
 from workbench.evidence.run import Failure, Run, Usage
+from workbench.runtime.budget import Budget, Purse, spent
 from workbench.runtime.stopping import Stop
 from workbench.runtime.stored_calls import StoredCalls
 from workbench.store.sessions import Session, Turn
@@ -35,6 +36,8 @@ class Research:
     on_code: Callable[[str], None] = _ignore
     on_run: Callable[[Run], None] = _ignore
     may_run_unconfined: Callable[[str], bool] = lambda _: False
+    may_fetch: Callable[[list[str]], bool] = lambda _: False
+    budget: Budget | None = None  # In place of the one in Settings.
 
     def ask(self, question: str, *, quick: bool = False) -> Run:
         """`quick` takes the template's pipeline even when there is a model, which then only writes the answer."""
@@ -46,11 +49,9 @@ class Research:
         turn = self._begin_turn(session, question, " ".join(question.split()))
         sessions.change(session.id, draft_prompt="")
         self.on_turn(turn)
-        if not workbench.store.collections.all():
-            self.on_status("Building the starter collection from Python's documentation")
-        workbench.build_starter()
+        workbench.build_starter(self.on_status)
 
-        chat = workbench.chat()
+        chat = workbench.chat_for(self.session)
         if chat is None or quick:
             self.on_status(f"{'Quick mode' if chat else 'No model is chosen'}, so the pipeline comes from a template")
             self.on_code(code := template_pipeline(question))
@@ -59,9 +60,9 @@ class Research:
         def run_code(code: str, usage: Usage) -> Run:
             return self._execute(Job(turn, code, "model", usage, chat.model))
 
-        names = [c.name for c in workbench.reachable(session)] + [provider.name for provider in workbench.providers]
+        names, services = [c.name for c in workbench.reachable(session)], list(workbench.accounts.chosen())
         writer = Writer(chat, self.stop, run_code, self.on_code, self.on_status)
-        written = writer.write_and_run(briefing.opening(question, names, list(session.files), earlier))
+        written = writer.write_and_run(briefing.opening(question, names, services, list(session.files), earlier))
         if written.run is None:
             return self._no_pipeline(turn, written.problem, written.unbooked or Usage())
         run = written.run
@@ -115,14 +116,21 @@ class Research:
 
     def _execute(self, job: Job) -> Run:
         self.on_status("Running")
-        return run_job(self.workbench, job, self.stop, self.on_run, self.may_run_unconfined)
+        user = User(self.stop, self.on_run, self.may_run_unconfined, self.may_fetch)
+        return run_job(self.workbench, job, self._purse(job.turn.id, job.usage), user)
+
+    def _purse(self, turn: int, usage: Usage, leaving_out: str = "") -> Purse:
+        earlier = spent(*self.workbench.store.runs.spent_in(turn, leaving_out))
+        return Purse(self.budget or self.workbench.settings.budget, usage, earlier)
 
     def _answer(self, run: Run, question: str, *, may_spend: bool) -> Run:
-        workbench, store, chat = self.workbench, self.workbench.store, self.workbench.chat()
+        workbench, store, chat = self.workbench, self.workbench.store, self.workbench.chat_for(self.session)
         if run.status == "ok" and (pieces := citing.pieces(question, run.findings, store.texts)):
             if chat and may_spend:
                 self.on_status(f"{chat.model} is writing the answer")
-            calls = StoredCalls(store.sessions, self.session, run.usage, self.stop, workbench.limits)
+            calls = StoredCalls(
+                store.sessions, self.session, self._purse(run.turn, run.usage, run.id), self.stop, workbench.limits
+            )
             run.answer = answers.answer(question, pieces, run.findings, chat, calls, may_spend=may_spend)
             run.calls = run.calls | calls.used
         store.runs.save(run)

@@ -8,11 +8,14 @@ from dataclasses import dataclass, field
 from workbench.app.workbench import Workbench
 from workbench.errors import ConsentNeeded, WorkbenchError, WrongCall
 from workbench.evidence.run import Failure, Run, Usage
+from workbench.providers.chosen import ChosenServices
 from workbench.runtime import execution
+from workbench.runtime.budget import Purse
 from workbench.runtime.context import Context, Reach
 from workbench.runtime.sandbox import Sandbox
-from workbench.runtime.stopping import Stop
+from workbench.runtime.stopping import Stop, in_background
 from workbench.runtime.stored_calls import StoredCalls
+from workbench.store.collections import Collection
 from workbench.store.sessions import Author, Session, Turn, new_id
 from workbench.store.store import Store
 
@@ -29,6 +32,16 @@ class Job:
     refresh: bool = False
 
 
+@dataclass(frozen=True, slots=True)
+class User:
+    """Whoever watches the run, can stop it, and is asked for consent."""
+
+    stop: Stop
+    on_run: Callable[[Run], None]
+    may_run_unconfined: Callable[[str], bool]
+    may_fetch: Callable[[list[str]], bool]
+
+
 def new_run(store: Store, job: Job, started: float) -> Run:
     turn, files = job.turn, job.turn.starting_files
     version = store.sessions.add_version(turn.session, job.code, job.author, job.model)
@@ -38,9 +51,7 @@ def new_run(store: Store, job: Job, started: float) -> Run:
     )  # fmt: skip
 
 
-def run_job(
-    workbench: Workbench, job: Job, stop: Stop, on_run: Callable[[Run], None], may_run_unconfined: Callable[[str], bool]
-) -> Run:
+def run_job(workbench: Workbench, job: Job, purse: Purse, user: User) -> Run:
     if len(job.code) > MAX_CODE_CHARACTERS:
         raise WrongCall(f"The pipeline is over {MAX_CODE_CHARACTERS >> 20} MB. Attach its data as a file instead.")
     store, started = workbench.store, time.time()
@@ -49,19 +60,21 @@ def run_job(
         try:
             sandbox = workbench.sandboxes.take(workbench.limits)
             cleanup.callback(sandbox.close)
-            _check_confined(workbench, sandbox, may_run_unconfined)
+            _check_confined(workbench, sandbox, user.may_run_unconfined)
             execution.start(sandbox, job.code, started, job.turn.starting_files, store.blobs)
+            reach = _reach(workbench, before, user)
         except WorkbenchError as error:
             run, private = new_run(store, job, started), False
             run.status, run.error = "error", Failure(str(error))
         else:
-            reach = _reach(workbench, before)
-            calls = StoredCalls(store.sessions, before.id, job.usage, stop, workbench.limits, refresh=job.refresh)
-            context = Context(reach, calls, stop, workbench.limits)
-            run = execution.Execution(new_run(store, job, started), context, sandbox, on_run).run()
+            calls = StoredCalls(store.sessions, before.id, purse, user.stop, workbench.limits, refresh=job.refresh)
+            context = Context(reach, calls, user.stop, workbench.limits)
+            run = execution.Execution(new_run(store, job, started), context, sandbox, user.on_run).run()
+            if reach.services.were_used:
+                in_background(reach.services.close())
             private = reach.holds_private_text
         _save(store, run, before, private)
-    on_run(run)
+    user.on_run(run)
     if workbench.keep_spare:
         workbench.sandboxes.prepare(workbench.limits)
     return run
@@ -75,22 +88,32 @@ def _check_confined(workbench: Workbench, sandbox: Sandbox, may_run_unconfined: 
             raise ConsentNeeded(f"{problem} Nothing was run. Mend that, or allow it in Settings at your own risk.")
 
 
-def _reach(workbench: Workbench, session: Session) -> Reach:
+def _reach(workbench: Workbench, session: Session, user: User) -> Reach:
     sessions = workbench.store.sessions
 
     def user_wrote() -> str:
         prompts = [turn.prompt or "" for turn in sessions.turns(session.id)]
         return "\n".join(prompts + [v.code for v in sessions.versions(session.id) if v.author == "user"])
 
+    def note_reading(collection: Collection) -> None:
+        if collection.local_models_only:
+            sessions.change(session.id, local_models_only=True)
+
+    accounts = workbench.accounts
+    services = ChosenServices(accounts, workbench.store.texts, lambda: sessions.get(session.id).local_models_only)
     return Reach(
         store=workbench.store,
         library=workbench.library,
         collections=workbench.reachable(session),
         collections_were_given=bool(session.collections),
-        providers=workbench.providers,
-        chat=workbench.chat(),
+        services=services,
+        chat=workbench.chat_for(session.id),
         holds_private_text=session.holds_private_text,
         user_wrote=user_wrote,
+        may_fetch=user.may_fetch,
+        note_reading=note_reading,
+        contact=accounts.contact,
+        open_copy=services.open_copy if "openalex" in services.choices else None,
     )
 
 

@@ -5,6 +5,7 @@ import os
 from msgspec import Struct
 
 from workbench.models.endpoint import OPENAI_URL, Endpoint
+from workbench.runtime.budget import Budget
 
 OVERRIDES = {"endpoint": "OPENAI_BASE_URL", "model": "WORKBENCH_MODEL"}
 
@@ -14,6 +15,7 @@ class Settings(Struct, frozen=True):
     model: str = ""
     time_limit: int = 60
     run_unconfined: bool = False
+    budget: Budget = Budget()
 
     @property
     def url(self) -> str:

@@ -22,7 +22,11 @@ class Table:
         self.columns, self._row, items = {
             "sources": (["Fate", "Source", "Reason", "Line", "Address"], self._source, found.sources_in_order),
             "records": (["Fate", "Verified", *self._fields, "Reason", "Line"], self._record, found.records_in_order),
-            "queries": (["Query", "Sources seen", "Options", "Line"], self._query, lambda: range(len(found.queries))),
+            "queries": (
+                ["Query", "Sources seen", "Asked", "Options", "Line"],
+                self._query,
+                lambda: range(len(found.queries)),
+            ),
         }[query.kind]
         self.items = self._filtered(list(items()))
         if 0 <= query.sort_column < len(self.columns):
@@ -83,5 +87,11 @@ class Table:
 
     def _query(self, item: int) -> Row:
         query = self.run.findings.queries[item]
-        cells = [query.text, query.outcome, query.options_text, str(self.run.findings.steps[query.step].line)]
+        cells = [
+            query.text,
+            query.outcome,
+            query.providers,
+            query.options_text,
+            str(self.run.findings.steps[query.step].line),
+        ]
         return Row(item, cells, step=query.step, failed_columns=[1] * bool(query.problem))

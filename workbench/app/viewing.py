@@ -5,6 +5,7 @@ from msgspec.structs import replace
 from workbench.app.views import Mark, Pick, RunView, SessionView, SourceView, StepView, TurnView
 from workbench.evidence.run import Citation, Evidence, Fate, Run, Span, Step, count, fate_name, unpack
 from workbench.evidence.wording import as_text
+from workbench.runtime.budget import spent
 from workbench.store.sessions import Session
 from workbench.store.store import Store
 
@@ -31,6 +32,8 @@ def run_view(store: Store, run: Run) -> RunView:
     output = "\n".join(filter(None, parts))
     if len(output) > _OUTPUT_CHARACTERS:
         output = f"{output[:_OUTPUT_CHARACTERS]}\n… The exported report has all of it."
+    usage, seconds = store.runs.spent_in(run.turn, run.id)
+    usage.add(run.usage)
     return RunView(
         id=run.id,
         turn=run.turn,
@@ -45,6 +48,7 @@ def run_view(store: Store, run: Run) -> RunView:
         steps=[_step_view(number, step) for number, step in enumerate(found.steps)],
         sizes={"sources": len(found.sources), "records": len(found.records), "queries": len(found.queries)},
         shown_records=len(found.shown_records),
+        spent=spent(usage, seconds + run.seconds),
     )
 
 
@@ -132,8 +136,14 @@ def source_view(store: Store, run: Run, pick: Pick) -> SourceView:
         marks=marks,
         citations=[c.number for c in cited if pick.record in (None, c.record)],
         page=page.page_number(next(iter(spans), (0, 0))[0]),
+        could_not_be_read=source.snippet_only and name == "dropped" and _was_asked_for(run, fate),
         has_pdf="sha256" in source.meta and "\f" in page.text,
     )
+
+
+def _was_asked_for(run: Run, fate: Fate) -> bool:
+    fetching = fate.step is not None and run.findings.steps[fate.step].operation in ("fetch", "links")
+    return fetching or fate.reason.startswith("could not be checked")
 
 
 def _check(evidence: Evidence) -> str:
@@ -164,8 +174,12 @@ def _path(run: Run, pick: Pick) -> dict[int, str]:
         elif pick.source in unpack(step.sources_in):
             path[number] = "dropped" if any(pick.source in unpack(lost) for lost in step.lost.values()) else ""
     for query in found.queries:
-        if query.step in path and not path[query.step] and pick.source in (hits := unpack(query.hits)):
-            path[query.step] = f"#{hits.index(pick.source) + 1}"
+        if path.get(query.step) in ("", "dropped"):
+            listed = [(name, unpack(sent)) for name, sent in query.ranks or [("", query.hits)]]
+            if ranks := [
+                f"{name} #{sent.index(pick.source) + 1}".strip() for name, sent in listed if pick.source in sent
+            ]:
+                path[query.step] = ", ".join(filter(None, (*ranks, path[query.step])))
     fate = found.source_fates[pick.source] if pick.record is None else found.record_fates[pick.record]
     if fate.step is not None and fate_name(fate) == "merged":
         path[fate.step] = "merged"

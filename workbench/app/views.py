@@ -6,6 +6,7 @@ from msgspec import Struct
 
 from workbench.app.settings import Settings
 from workbench.evidence.run import Answer, Failure, Span, Status, Usage
+from workbench.runtime.budget import Budget
 
 TableKind = Literal["sources", "records", "queries"]
 
@@ -45,7 +46,13 @@ class RunView(Struct, frozen=True):
     steps: list[StepView]
     sizes: dict[TableKind, int]
     shown_records: int
+    spent: dict[str, float]  # By all the runs of its turn, under the budget's names.
     failed_code: str | None = None  # Set when this evidence stands in for a later run that failed before any step.
+
+    @property
+    def ran_out(self) -> bool:
+        """The user's own Stop leaves no error."""
+        return self.status == "stopped" and self.error is not None
 
 
 class TurnView(Struct, frozen=True):
@@ -82,6 +89,8 @@ class Overview(Struct, frozen=True):
     unfinished: list[str] = []
     skipped: dict[str, int] = {}
     searches_by_meaning: bool = False
+    services: list[str] = []  # The titles of those that a search goes to when it names none.
+    budget: Budget = Budget()
 
 
 class SettingsView(Struct, frozen=True):
@@ -148,6 +157,7 @@ class SourceView(Struct, frozen=True):
     citations: list[int]
     page: int | None = None  # Of the first mark.
     has_pdf: bool = False
+    could_not_be_read: bool = False
 
 
 class PageImage(Struct, frozen=True):
@@ -166,12 +176,41 @@ class CollectionView(Struct, frozen=True):
     skipped: list[tuple[str, str]]
     skipped_in_all: int
     read_only: bool
+    local_models_only: bool
 
 
 class ModelsView(Struct, frozen=True):
     chosen: dict[str, str]
     recommended: dict[str, str]
     hub: str
+
+
+class ServiceView(Struct, frozen=True):
+    name: str
+    title: str
+    kind: str
+    terms: str
+    usual_url: str
+    usual_rate: float
+    key: str  # Whether it takes one.
+    key_page: str
+    key_source: str  # "saved", the name of a variable, or nothing.
+    asks_for_contact: bool
+    chosen: bool
+    when: Literal["always", "named", "fallback"]
+    url: str
+    per_second: float | None
+
+
+class ServicesView(Struct, frozen=True):
+    services: list[ServiceView]
+    contact: str
+    problems: list[str]
+
+
+class ConsentWanted(Struct, frozen=True):
+    session: str
+    question: str
 
 
 class CodeWritten(Struct, frozen=True):
@@ -205,4 +244,4 @@ class LibraryWorking(Struct, frozen=True):
     session: None = None
 
 
-Event = CodeWritten | StatusChanged | RunChanged | TurnBegan | LibraryWorking
+Event = CodeWritten | StatusChanged | RunChanged | TurnBegan | LibraryWorking | ConsentWanted

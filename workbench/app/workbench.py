@@ -3,12 +3,13 @@
 import dataclasses
 import os
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import msgspec
 
 from workbench import paths
+from workbench.app.consent import SessionChat
 from workbench.app.settings import Settings
 from workbench.errors import WrongCall
 from workbench.library import starter
@@ -16,7 +17,7 @@ from workbench.library.files import printable
 from workbench.library.library import Library, named
 from workbench.models.chat import Chat
 from workbench.models.endpoint import Endpoint, save_key
-from workbench.providers.provider import Provider
+from workbench.providers.accounts import Accounts
 from workbench.runtime.limits import Limits
 from workbench.runtime.spares import Sandboxes
 from workbench.store.collections import Collection
@@ -31,7 +32,7 @@ class Workbench:
         self.store = Store(self.home)
         self.library = Library(self.store, self.home)
         self.settings = msgspec.convert(self.store.settings(), Settings)
-        self.providers: list[Provider] = []
+        self.accounts = Accounts(self.store)
         self.sandboxes = Sandboxes()
         self.keep_spare = keep_spare
         self._limits = limits
@@ -49,7 +50,7 @@ class Workbench:
 
     def change_settings(self, settings: Settings, key: str | None = None) -> bool:
         """Returns False if there was a key and no keyring took it. It then lasts until the app closes."""
-        self.store.save_settings(msgspec.structs.asdict(settings))
+        self.store.save_settings(msgspec.to_builtins(settings))
         self.settings, self._chat = settings, None
         if key is None:
             return True
@@ -69,14 +70,17 @@ class Workbench:
             self._chat = Chat(self.with_key(endpoint))
         return self._chat
 
-    def build_starter(self, *, only_if_alone: bool = True) -> bool:
-        """Returns whether it was built now."""
+    def chat_for(self, session: str) -> Chat | None:
+        chat = self.chat()
+        return chat and SessionChat(chat, lambda: self.store.sessions.get(session).local_models_only)
+
+    def build_starter(self, on_status: Callable[[str], None] = lambda _: None, *, only_if_alone: bool = True) -> None:
         with self._building_starter:
             names = [collection.name for collection in self.store.collections.all()]
-            if starter.NAME in names or (only_if_alone and (names or self.providers)):
-                return False
+            if starter.NAME in names or (only_if_alone and (names or self.accounts.chosen())):
+                return
+            on_status("Building the starter collection from Python's documentation")
             self.library.add(starter.NAME, starter.documents(), public=True)
-            return True
 
     def open_session(self, name: str | None, collections: Sequence[str] = (), files: Sequence[Path] = ()) -> Session:
         """Finds or makes a session. Nothing is made if a collection or a file is wrong."""
@@ -94,6 +98,13 @@ class Workbench:
 
     def attach(self, session: str, files: Sequence[Path]) -> None:
         self._attach(self.store.sessions.get(session), self._read(files))
+
+    def supply_copy(self, session: str, url: str, path: Path) -> None:
+        """The user's own saved copy of a page that cannot be fetched."""
+        from workbench.runtime.saved_copies import supply_copy
+
+        [data] = self._read([path]).values()
+        supply_copy(self.store, session, url, data)
 
     def reachable(self, session: Session) -> list[Collection]:
         return [c for c in self.store.collections.all() if not session.collections or c.name in session.collections]

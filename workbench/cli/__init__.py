@@ -11,9 +11,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from workbench.cli import library
+from workbench.cli import library, providers
 from workbench.cli.opening import opened
-from workbench.errors import WorkbenchError
+from workbench.errors import WorkbenchError, WrongCall
 
 if TYPE_CHECKING:
     from workbench.app.research import Research
@@ -35,6 +35,14 @@ SessionName = Annotated[
     typer.Option("--session", metavar="S", help="Make or go on with this session, reusing its stored calls."),
 ]
 Files = Annotated[list[Path] | None, typer.Option("--file", help="Attach this file under its own name.")]
+Limits = Annotated[
+    list[str] | None,
+    typer.Option("--budget", metavar="NAME=N", help="A limit on searches, fetches, tokens, dollars or minutes."),
+]
+Copies = Annotated[
+    list[str] | None,
+    typer.Option("--copy", metavar="URL=FILE", help="Your saved copy of a page that cannot be fetched."),
+]
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object; progress goes to standard error.")]
 
 
@@ -64,6 +72,7 @@ def start(context: typer.Context) -> None:
 app.command()(library.add)
 app.add_typer(library.collections, name="collections")
 app.command()(library.models)
+app.add_typer(providers.providers, name="providers")
 
 
 @app.command()
@@ -73,6 +82,8 @@ def ask(
     mode: Annotated[Mode, typer.Option(help="quick: the template's pipeline. Otherwise the model's.")] = Mode.auto,
     session: SessionName = None,
     files: Files = None,
+    budget: Limits = None,
+    copies: Copies = None,
     as_json: AsJson = False,
 ) -> None:
     """Write a pipeline for a question, and run it."""
@@ -80,7 +91,7 @@ def ask(
 
     with opened(as_json) as workbench:
         check_question(question)
-        with _research(workbench, session, within, files) as research:
+        with _research(workbench, session, within, files, budget, copies) as research:
             run = research.ask(question, quick=mode == Mode.quick)
         _print(workbench, run, as_json=as_json, with_code=True)
     raise typer.Exit(run.status != "ok")
@@ -93,6 +104,8 @@ def run(
     session: SessionName = None,
     files: Files = None,
     refresh: Annotated[bool, typer.Option("--refresh", help="Make every call again.")] = False,
+    budget: Limits = None,
+    copies: Copies = None,
     as_json: AsJson = False,
 ) -> None:
     """Run a pipeline in the sandbox."""
@@ -100,7 +113,7 @@ def run(
 
     with opened(as_json) as workbench:
         code = read_code(pipeline)
-        with _research(workbench, session, within, files) as research:
+        with _research(workbench, session, within, files, budget, copies) as research:
             ended = research.run(code, name=printable(pipeline.name), refresh=refresh)
         _print(workbench, ended, as_json=as_json, with_code=False)
     raise typer.Exit(ended.status != "ok")
@@ -138,7 +151,7 @@ def guide() -> None:
 
 @app.command()
 def doctor() -> None:
-    """Check the sandbox's layers, Qt's libraries, the model and the collections."""
+    """Check the sandbox's layers, Qt's libraries, the models, the search services and the collections."""
     from workbench.app.doctor import examine
     from workbench.terminal import say
 
@@ -152,17 +165,35 @@ def doctor() -> None:
 
 @contextlib.contextmanager
 def _research(
-    workbench: "Workbench", session: str | None, collections: list[str] | None, files: list[Path] | None
-) -> Iterator["Research"]:
+    workbench: "Workbench", session: str | None, collections: list[str] | None, files: list[Path] | None,
+    limits: list[str] | None = None, copies: list[str] | None = None,
+) -> Iterator["Research"]:  # fmt: skip
+    from msgspec.structs import replace
+
+    from workbench.app.consent import about_made_up
     from workbench.app.research import Research
-    from workbench.terminal import say
+    from workbench.runtime.budget import read_limit
+    from workbench.terminal import live_meter, say
 
     def confirm(problem: str) -> bool:
         return sys.stdin.isatty() and typer.confirm(f"{problem}\nRun the pipeline all the same?", err=True)
 
+    def may_fetch(urls: list[str]) -> bool:
+        if sys.stdin.isatty():
+            say(about_made_up(urls), aside=True)
+        return sys.stdin.isatty() and typer.confirm("Fetch?", err=True)
+
+    budget = replace(workbench.settings.budget, **dict(map(read_limit, limits or ())))
+    if wrong := [copy for copy in copies or () if "=" not in copy]:
+        raise WrongCall(f"'--copy {wrong[0]}' names no file. Write it as in --copy https://example.org/a=saved.html.")
     workbench.sandboxes.prepare(workbench.limits)
     found = workbench.open_session(session, collections or (), files or ())
-    research = Research(workbench, found.id, on_status=lambda s: say(s, aside=True), may_run_unconfined=confirm)
+    for url, _, path in (copy.rpartition("=") for copy in copies or ()):
+        workbench.supply_copy(found.id, url, Path(path))
+    research = Research(
+        workbench, found.id, on_status=lambda status: say(status, aside=True), on_run=live_meter(),
+        may_run_unconfined=confirm, may_fetch=may_fetch, budget=budget,
+    )  # fmt: skip
     stopping = (signal.SIGINT, signal.SIGTERM)
     before = [signal.signal(number, lambda *_: research.stop.press()) for number in stopping]
     try:

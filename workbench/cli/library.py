@@ -44,7 +44,7 @@ def add(
 
 @collections.callback(invoke_without_command=True)
 def list_collections(context: typer.Context) -> None:
-    """List the collections, or show, refresh, remove or connect one."""
+    """List the collections, or show, refresh, remove, mark or connect one."""
     if context.invoked_subcommand:
         return
     from workbench.app.collection_views import collection_view
@@ -95,6 +95,22 @@ def remove(
         else:
             workbench.library.remove(name)
             say(f"Removed '{name}'.")
+
+
+@collections.command()
+def mark(
+    name: str,
+    local_models_only: Annotated[
+        bool, typer.Option("--local-models-only/--any-model", help="Whether a hosted model may be sent its text.")
+    ],
+) -> None:
+    """Keep a collection from hosted models, or stop doing so."""
+    from workbench.terminal import say
+
+    with opened() as workbench:
+        collection = workbench.library.named(name)
+        workbench.store.collections.keep_to_local_models(collection, local_models_only)
+        say(f"'{collection.name}' is for {'local models only' if local_models_only else 'any model'}.")
 
 
 @collections.command()

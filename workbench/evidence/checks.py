@@ -69,6 +69,8 @@ def _look_up(unchecked: Evidence, hint: str, source: Source, page: Page, judged:
         return _Cell(replace(unchecked, problem=problem, **more))
 
     value = unchecked.value
+    if source.summary:
+        return failed("the search service's snippet may be a summary and not the page's words; add .fetch() first")
     if judged:
         unchecked = replace(unchecked, basis="judged")
         if not hint:

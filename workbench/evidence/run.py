@@ -66,6 +66,7 @@ class Source(Struct, frozen=True):
     passages: tuple[Span, ...] | None = None
     private: bool = False
     retrieved_at: float = 0.0
+    summary: bool = False  # Its snippet may be a service's words and not the page's.
 
 
 class Evidence(Struct, frozen=True):
@@ -121,6 +122,15 @@ class QueryOutcome(Struct, frozen=True):
     hits: bytes = b""  # Packed sources, best first.
     matches: int | None = None  # How many there were to see, if the provider says.
     problem: str = ""  # Why it was rejected or failed.
+    ranks: list[tuple[str, bytes]] = []  # Each provider, with the packed sources that it sent, in its order.
+
+    @property
+    def seen(self) -> int:
+        return max(count(self.hits), sum(count(sources) for _, sources in self.ranks))
+
+    @property
+    def providers(self) -> str:
+        return ", ".join(dict.fromkeys(name for name, _ in self.ranks))
 
     @property
     def options_text(self) -> str:
@@ -129,7 +139,8 @@ class QueryOutcome(Struct, frozen=True):
 
     @property
     def outcome(self) -> str:
-        seen = f"{count(self.hits):,}" + (f" of {self.matches:,}" if self.matches else "")
+        seen = f"{self.seen:,}" + (f" of {self.matches:,}" if self.matches else "")
+        seen += f", {count(self.hits):,} passed on" if count(self.hits) < self.seen else ""
         return (f"{seen}; {self.problem}" if self.hits else self.problem) if self.problem else seen
 
 
@@ -169,6 +180,8 @@ class Usage(Struct):
     model_calls: int = 0
     cached_calls: int = 0
     tokens: int = 0
+    web_searches: int = 0  # Those of the searches that a service answered.
+    dollars: float = 0.0
 
     def add(self, other: "Usage") -> None:
         for name in self.__struct_fields__:
@@ -179,7 +192,7 @@ class Usage(Struct):
         return (
             f"{counted(self.searches, 'search', 'searches')} · {counted(self.fetches, 'fetch', 'fetches')} · "
             f"{counted(self.model_calls, 'model call')} · {counted(self.tokens, 'token')}"
-        )
+        ) + (f" · {in_dollars(self.dollars)}" if self.dollars else "")
 
     def __str__(self) -> str:
         return self.spent + (f" · {self.cached_calls:,} reused" if self.cached_calls else "")
@@ -187,6 +200,10 @@ class Usage(Struct):
 
 def counted(number: int, one: str, many: str = "") -> str:
     return f"{number:,} {one if number == 1 else many or one + 's'}"
+
+
+def in_dollars(amount: float) -> str:
+    return f"${amount:,.{3 if 0 < amount < 0.1 else 2}f}"
 
 
 class Failure(Struct, frozen=True):

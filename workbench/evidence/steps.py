@@ -30,11 +30,12 @@ class OpenStep:
     reasons: dict[int, str] = field(default_factory=dict)
     flows: dict[int, set[int]] = field(default_factory=dict)
     rankings: list[Ranking] = field(default_factory=list)
-    notes: dict[str, None] = field(default_factory=dict)
+    notes: dict[str, bool] = field(default_factory=dict)
 
-    def note(self, text: str) -> None:
-        if len(self.notes) < _MAX_NOTES:
-            self.notes[text] = None
+    def note(self, text: str, *, urgent: bool = False) -> None:
+        """An urgent one comes first, and has room even when the others have filled theirs."""
+        if text not in self.notes and len(self.notes) < _MAX_NOTES * (2 if urgent else 1):
+            self.notes[text] = urgent
 
     def ranked(self, ranking: Ranking) -> None:
         if len(self.rankings) < _MAX_RANKINGS:
@@ -69,6 +70,6 @@ class OpenStep:
             lost={reason: pack(sources) for reason, sources in lost.items()},
             flows={numbers[origin]: len(sources) for origin, sources in self.flows.items() if origin in numbers},
             rankings=list(self.rankings),
-            notes=list(self.notes),
+            notes=sorted(self.notes, key=lambda note: not self.notes[note]),
             reason=self.reason,
         )

@@ -103,7 +103,7 @@ class LocalShelf:
                 if index.revision != collection.revision:
                     waiting = Progress("words", 0, self._store.collections.count_since(collection, index.revision))
                     index.follow(self._store, collection, _counting(waiting, on_progress))
-                self._words = index.revision, WordSearch(index.searcher())
+                self._words = index.revision, WordSearch(index.searcher(), self._store.blobs)
             return self._words[1]
 
     def _hybrid_search(self, collection: Collection, vectors: "Vectors", check: Callable[[], None]) -> "HybridSearch":

@@ -12,6 +12,7 @@ from pathlib import Path
 
 import tantivy
 from msgspec import Struct, msgpack
+from msgspec.structs import replace
 
 from workbench.errors import WorkbenchError
 from workbench.evidence.page import Page
@@ -32,7 +33,7 @@ _COMMIT_CHARACTERS = 48 * 2**20
 
 class Stored(Struct, array_like=True):
     source: Source
-    text: str
+    part: str | None  # A short document's text is not stored twice.
 
 
 def _schema() -> tantivy.Schema:
@@ -80,7 +81,7 @@ def _parts(page: Page) -> list[Span]:
 def _entries(source: Source, text: str, revision: int) -> Iterator[tantivy.Document]:
     page, number = Page(text), id_of(source.url)
     parts = _parts(page)
-    where = places(source.url)
+    where, bare = places(source.url), replace(source, snippet="")
     for start, end in parts:
         entry, part = tantivy.Document(), text[start:end]
         entry.add_integer("id", number)
@@ -100,7 +101,7 @@ def _entries(source: Source, text: str, revision: int) -> Iterator[tantivy.Docum
             for field in ("all_stems", "all_exact") if len(parts) > 1 else ():
                 entry.add_text(field, source.title)
                 entry.add_text(field, text)
-        entry.add_bytes("stored", msgpack.encode(Stored(source, part)))
+        entry.add_bytes("stored", msgpack.encode(Stored(bare, part if len(parts) > 1 else None)))
         yield entry
 
 

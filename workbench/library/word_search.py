@@ -13,6 +13,8 @@ from tantivy import DocAddress, Occur, Query
 from workbench.evidence.run import Source
 from workbench.library import words
 from workbench.library.word_index import SCHEMA, Stored, day_number
+from workbench.store.blobs import Blobs
+from workbench.store.collections import opening_of
 
 if TYPE_CHECKING:
     from sandbox_runner.messages import QueryTerms
@@ -82,8 +84,8 @@ def is_listing(terms: "QueryTerms") -> bool:
 
 
 class WordSearch:
-    def __init__(self, searcher: tantivy.Searcher) -> None:
-        self._searcher = searcher
+    def __init__(self, searcher: tantivy.Searcher, blobs: Blobs) -> None:
+        self._searcher, self._blobs = searcher, blobs
         self._entries = searcher.num_docs
         self._has_parts = self._count(_FIRST) < self._entries
 
@@ -134,12 +136,13 @@ class WordSearch:
         marked = wanted.stems + words.key_stems(" ".join([*wanted.runs, *terms.phrases]))
         snippets = tantivy.SnippetGenerator.create(self._searcher, _any(_stems(marked, "stems")), SCHEMA, "stems")
         snippets.set_max_num_chars(SNIPPET_CHARACTERS)
+        scored = [(_decode(self._searcher.doc(address)["stored"][0]), score) for address, score in hits]
+        texts = self._blobs.get(stored.source.text for stored, _ in scored if stored.part is None)
         sources = []
-        for address, score in hits:
-            stored = _decode(self._searcher.doc(address)["stored"][0])
-            part = tantivy.Document()
-            part.add_text("stems", stored.text)
-            snippet = " ".join(snippets.snippet_from_doc(part).fragment().split()) or stored.source.snippet
+        for stored, score in scored:
+            text, part = stored.part or texts.get(stored.source.text, b"").decode(), tantivy.Document()
+            part.add_text("stems", text)
+            snippet = " ".join(snippets.snippet_from_doc(part).fragment().split()) or opening_of(text)
             sources.append(replace(stored.source, score=round(score, 4), snippet=snippet))
         return sources
 

@@ -8,6 +8,7 @@ from urllib.parse import urlsplit
 
 from workbench.errors import ServiceError
 from workbench.models.endpoint import Endpoint, find_key, offline
+from workbench.models.prices import dollars_for
 from workbench.models.replies import without_reasoning
 
 if TYPE_CHECKING:
@@ -33,6 +34,7 @@ class Reply:
     text: str
     tokens: int
     cut_off: bool
+    dollars: float = 0.0
 
 
 class Chat:
@@ -106,13 +108,12 @@ class Chat:
         options: dict[str, Any],
         on_text: Callable[[str], None] | None,
     ) -> Reply:
-        text, tokens, cut_off, chunks = "", None, False, 0
+        text, usage, cut_off, chunks = "", None, False, 0
         stream = await client.chat.completions.create(model=self.model, messages=messages, stream=True, **options)
         async with stream:
             async for chunk in stream:
                 chunks += 1
-                if chunk.usage:
-                    tokens = chunk.usage.total_tokens
+                usage = chunk.usage or usage
                 for choice in (chunk.choices or [])[:1]:
                     cut_off = cut_off or choice.finish_reason == "length"
                     if choice.delta and choice.delta.content:
@@ -127,8 +128,13 @@ class Chat:
                 f"{self.endpoint.address} answered, but not as a chat server does. "
                 "Check the endpoint in Settings or OPENAI_BASE_URL; it usually ends in /v1."
             )
-        estimate = (sum(len(message["content"]) for message in messages) + len(text)) // _CHARACTERS_A_TOKEN
-        return Reply(without_reasoning(text).encode("utf-8", "replace").decode(), tokens or estimate, cut_off)
+        read = (usage and usage.prompt_tokens) or sum(len(one["content"]) for one in messages) // _CHARACTERS_A_TOKEN
+        tokens = (usage and usage.total_tokens) or read + len(text) // _CHARACTERS_A_TOKEN
+        dollars = getattr(usage, "cost", None)  # OpenRouter says.
+        if not isinstance(dollars, int | float):
+            priced = self.endpoint.url, self.model, read, max(0, tokens - read)
+            dollars = 0 if self.endpoint.is_local else await asyncio.to_thread(dollars_for, *priced)
+        return Reply(without_reasoning(text).encode("utf-8", "replace").decode(), tokens, cut_off, dollars)
 
     def _explain(self, error: Exception) -> ServiceError:
         import openai

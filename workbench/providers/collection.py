@@ -2,12 +2,15 @@
 
 import asyncio
 import functools
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from workbench.errors import ServiceError, WorkbenchError
+from workbench.evidence.run import Source
 from workbench.library.library import Library
 from workbench.library.shelf import semantic_share
 from workbench.library.words import wanted
+from workbench.providers.batching import Batcher
 from workbench.providers.provider import Hits
 from workbench.store.collections import Collection
 
@@ -18,20 +21,44 @@ if TYPE_CHECKING:
 _QUERIES_A_BATCH = 32
 _BATCHES_AT_ONCE = 2
 
-Waiting = list[tuple["QueryTerms", "asyncio.Future[Hits]"]]
-
 
 class _Abandoned(Exception):
     pass
 
 
 class CollectionProvider:
+    kind = "collection"
+    at_once = 2 * _QUERIES_A_BATCH * _BATCHES_AT_ONCE
+
     def __init__(self, library: Library, collection: Collection) -> None:
         self.name = collection.name
         self._library = library
         self._collection = collection
-        self._waiting: Waiting = []
-        self._workers: set[asyncio.Task[None]] = set()
+        self._batcher: Batcher[QueryTerms, Hits] = Batcher(
+            lambda *batch: asyncio.to_thread(self._search, *batch), _QUERIES_A_BATCH, _BATCHES_AT_ONCE
+        )
+
+    def cost(self) -> dict[str, float]:
+        return {}
+
+    def parts(self, terms: "QueryTerms") -> list["QueryTerms"]:
+        return [terms]
+
+    def key(self, terms: "QueryTerms", cursor: None) -> tuple[object, ...]:
+        vectors = self._vectors(terms)
+        model = f"+{vectors.model.id}" if vectors and not isinstance(vectors, str) else ""
+        asked = (terms.text, terms.sites, terms.phrases, terms.after, terms.before, terms.k, terms.semantic)
+        return f"{self._collection.id}@{self._collection.revision}{model}", *asked
+
+    def shortfalls(self, terms: "QueryTerms") -> list[str]:
+        said = [f"Searched by words alone. {why}"] if isinstance(why := self._vectors(terms), str) else []
+        return said + ["A collection has no query language, so a raw query was taken as plain words."] * terms.raw
+
+    async def search(self, terms: "QueryTerms", cursor: None) -> Hits:
+        return await self._batcher.ask(terms)
+
+    def breach(self, terms: "QueryTerms", hit: Source, text: str, *, whole: bool) -> None:
+        """The index keeps every term itself."""
 
     @functools.cached_property
     def _meaning(self) -> "Vectors | str":
@@ -48,39 +75,11 @@ class CollectionProvider:
     def _vectors(self, terms: "QueryTerms") -> "Vectors | str | None":
         return self._meaning if terms.semantic != 0 and semantic_share(terms, wanted(terms.text)) else None
 
-    def revision(self, terms: "QueryTerms") -> str:
-        vectors = self._vectors(terms)
-        model = f"+{vectors.model.id}" if vectors and not isinstance(vectors, str) else ""
-        return f"{self._collection.id}@{self._collection.revision}{model}"
-
-    def shortfalls(self, terms: "QueryTerms") -> list[str]:
-        return [f"Searched by words alone. {why}"] if isinstance(why := self._vectors(terms), str) else []
-
-    async def search(self, terms: "QueryTerms") -> Hits:
-        self._waiting.append((terms, reply := asyncio.get_running_loop().create_future()))
-        self._workers = {worker for worker in self._workers if not worker.done()}
-        if len(self._workers) < _BATCHES_AT_ONCE:
-            self._workers.add(asyncio.create_task(self._work()))
-        return await reply
-
-    async def _work(self) -> None:
-        while batch := self._waiting[:_QUERIES_A_BATCH]:
-            del self._waiting[:_QUERIES_A_BATCH]
-            try:
-                outcomes = await asyncio.to_thread(self._search, batch)
-            except Exception as error:
-                outcomes = [error] * len(batch)
-            for (_, reply), outcome in zip(batch, outcomes, strict=True):
-                if not reply.done():
-                    reply.set_exception(outcome) if isinstance(outcome, Exception) else reply.set_result(outcome)
-
-    def _search(self, batch: Waiting) -> list[Hits | Exception]:
+    def _search(self, queries: list["QueryTerms"], abandoned: Callable[[], bool]) -> list[Hits | Exception]:
         def check() -> None:
-            if batch[0][1].cancelled():
+            if abandoned():
                 raise _Abandoned
 
-        check()
-        queries = [terms for terms, _ in batch]
         vectors = next((v for v in map(self._vectors, queries) if v and not isinstance(v, str)), None)
         found = self._library.search(self._collection, queries, vectors, check)
         return [one if isinstance(one, ServiceError) else Hits(one.sources, one.matches) for one in found]

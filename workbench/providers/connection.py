@@ -52,6 +52,8 @@ class Connection:
             )
         except httpx.InvalidURL as error:
             raise ServiceError(f"the request cannot be sent ({error})", lasting=True) from None
+        if self._service.key == "needed" and not self.account.key:
+            raise OutOfOrder(f"it needs a key{self._how_to_give_a_key()}")
         if offline() and not is_loopback(request.url.host):
             raise OutOfOrder("it was not contacted, because WORKBENCH_OFFLINE is set")
         failures = 0
@@ -124,8 +126,7 @@ class Connection:
             return None
         if status in (401, 403):
             cause = "it refused the key" if self.account.key else "it refused a request with no key"
-            variable = "".join(f", or set {name}" for name in self._service.key_variables[:1])
-            way_out = f"; enter a valid one in Library > Search Services{variable}" * (self._service.key != "none")
+            way_out = self._how_to_give_a_key() * (self._service.key != "none")
             return OutOfOrder(f"{cause if way_out else 'it refused the request'} (HTTP {status}){way_out}")
         if status == 402:
             return OutOfOrder("the account has no credit left; add some, or choose another service")
@@ -137,6 +138,10 @@ class Connection:
         said = " ".join(self._without_key(self._service.message(reply)).split())[:200].rstrip(".")
         words = f"HTTP {status}" + f": {said}" * bool(said)
         return Passing(words) if status >= 500 or status in (408, 425) else ServiceError(words)
+
+    def _how_to_give_a_key(self) -> str:
+        variable = "".join(f", or set {name}" for name in self._service.key_variables[:1])
+        return f"; enter a valid one in Library > Search Services{variable}"
 
     def _read(self, reply: Reply, read: Callable[[bytes], T]) -> T:
         try:

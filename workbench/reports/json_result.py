@@ -5,8 +5,12 @@ from typing import Any
 
 from msgspec import to_builtins
 
-from workbench.evidence.run import Merged, Usage, fate_name
+from workbench.evidence.run import Merged, Usage, fate_name, unpack
 from workbench.reports.report import Report
+
+
+def _counts(usage: Usage) -> dict[str, int]:
+    return {name: getattr(usage, name) for name in ("searches", "fetches", "model_calls", "cached_calls", "tokens")}
 
 
 def refusal(message: str) -> dict[str, Any]:
@@ -19,7 +23,7 @@ def refusal(message: str) -> dict[str, Any]:
         "answer": None,
         "records": [],
         "sources": [],
-        "usage": to_builtins(Usage()),
+        "usage": _counts(Usage()),
     }
 
 
@@ -31,6 +35,9 @@ def result(report: Report, usage: Usage | None = None) -> dict[str, Any]:
         entry = {"url": state.url, "title": state.title, "fate": fate_name(fate), "reason": fate.reason}
         twin = {"twin": found.sources[fate.twin].url} if isinstance(fate, Merged) else {}
         return {**entry, "line": fate.line, **twin}
+
+    def urls(packed: bytes) -> list[str]:
+        return [found.sources[number].url for number in unpack(packed)]
 
     return {
         "run": run.id,
@@ -47,7 +54,7 @@ def result(report: Report, usage: Usage | None = None) -> dict[str, Any]:
             for record in (found.records[number] for number in found.shown_records)
         ],
         "sources": [source(number) for number in found.sources_in_order()],
-        "usage": to_builtins(usage or run.usage),
+        "usage": _counts(usage := usage or run.usage),
         "session": run.session,
         "code": run.code,
         "code_label": report.code_credit,
@@ -60,6 +67,12 @@ def result(report: Report, usage: Usage | None = None) -> dict[str, Any]:
         "no_evidence": not found.shown_sources,
         "shown": found.shown_values,
         "files": run.written_files,
+        "cost": {"web_searches": usage.web_searches, "dollars": round(usage.dollars, 6)},
+        "queries": [
+            {"text": query.text, "seen": query.seen, "matches": query.matches, "problem": query.problem or None}
+            | {"providers": [{"name": name, "urls": urls(sent)} for name, sent in query.ranks]}
+            for query in found.queries
+        ],
         "notes": [{"line": step.line, "message": note} for step in found.steps for note in step.notes],
     }
 

@@ -6,8 +6,18 @@ from typing import Any
 from sandbox_runner import messages
 from workbench.errors import WorkbenchError
 from workbench.runtime.context import Context
-from workbench.runtime.limits import LimitReached
-from workbench.runtime.operations import asking, extracting, fetching, following, merging, ranking, recording, searching
+from workbench.runtime.limits import BudgetSpent, LimitReached
+from workbench.runtime.operations import (
+    asking,
+    extracting,
+    fetching,
+    following,
+    linking,
+    merging,
+    ranking,
+    recording,
+    searching,
+)
 from workbench.runtime.sandbox import BadMessage, Sandbox
 
 _NOTICES: dict[type, Callable[[Context, Any], None]] = {
@@ -23,6 +33,7 @@ _REQUESTS: dict[type, Callable[[Context, Any], object]] = {
     messages.Documents: searching.documents,
     messages.Fetch: fetching.fetch_sources,
     messages.FetchUrls: fetching.fetch_urls,
+    messages.Links: linking.links,
     messages.Dedupe: merging.dedupe,
     messages.Rerank: ranking.rerank,
     messages.Passages: ranking.passages,
@@ -42,10 +53,13 @@ def serve(context: Context, sandbox: Sandbox, message: object) -> None:
         notice(context, message)
     elif request := _REQUESTS.get(type(message)):
         try:
-            sandbox.send({"value": request(context, message)})
+            reply = {"value": request(context, message)}
         except LimitReached:
             raise
         except WorkbenchError as error:
-            sandbox.send({"error": str(error)})
+            reply = {"error": str(error)}
+        if context.calls.limit_reached:  # Only now, when the step has recorded what it did get.
+            raise BudgetSpent(context.calls.limit_reached)
+        sandbox.send(reply)
     else:
         raise BadMessage("a message out of turn")

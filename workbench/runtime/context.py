@@ -1,6 +1,6 @@
 """What the operations of one run share: what it may reach, and its record so far."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from sandbox_runner import messages
@@ -12,7 +12,7 @@ from workbench.evidence.steps import OpenStep
 from workbench.evidence.twins import host_of
 from workbench.library.library import Library
 from workbench.models.chat import Chat
-from workbench.providers.provider import Provider
+from workbench.providers.chosen import ChosenServices
 from workbench.runtime.limits import LimitReached, Limits
 from workbench.runtime.sandbox import BadMessage
 from workbench.runtime.stopping import Stop
@@ -31,13 +31,14 @@ class Reach:
     library: Library
     collections: list[Collection]
     collections_were_given: bool
-    providers: Sequence[Provider]
+    services: ChosenServices
     chat: Chat | None
     holds_private_text: bool
     user_wrote: Callable[[], str]  # The session's prompts and the user's own code. A URL in those is not made up.
     may_fetch: Callable[[list[str]], bool] = lambda _: False  # Asks the user about made-up URLs, and waits.
     note_reading: Callable[[Collection], None] = lambda _: None  # Before any of a collection's text reaches the run.
     contact: str = ""  # The user's mail address, for the services that ask who is calling.
+    open_copy: Callable[[str], Awaitable[str | None]] | None = None  # From a DOI to the address of a free copy.
 
 
 @dataclass(slots=True)

@@ -14,7 +14,7 @@ from workbench.errors import WorkbenchError
 from workbench.evidence.run import Failure, Run, Status
 from workbench.runtime import broker, scratch
 from workbench.runtime.context import Context
-from workbench.runtime.limits import LimitReached
+from workbench.runtime.limits import BudgetSpent, LimitReached
 from workbench.runtime.sandbox import BadMessage, ChildGone, Sandbox
 from workbench.runtime.stopping import Stopped
 from workbench.store.blobs import Blobs
@@ -50,6 +50,7 @@ class Execution:
         context, sandbox, starting = self._context, self._sandbox, self._run.starting_files
         blobs = context.reach.store.blobs
         context.calls.while_waiting = self._tick
+        context.reach.may_fetch = self._asking_once(context.reach.may_fetch)
         with context.stop.doing(sandbox.kill):
             status, error = self._outcome()
         sandbox.end()
@@ -59,6 +60,19 @@ class Execution:
             files, status, error = starting, "error", error or Failure(str(problem))
         return replace(self._snapshot(status, error), files=files, calls=context.calls.used)
 
+    def _asking_once(self, ask: Callable[[list[str]], bool]) -> Callable[[list[str]], bool]:
+        """The user's time is not the pipeline's, and a loop must not be able to ask until they give in."""
+        refused = False
+
+        def may_fetch(urls: list[str]) -> bool:
+            nonlocal refused
+            began = time.monotonic()
+            refused = refused or not ask(urls)
+            self._waited_on_services += time.monotonic() - began
+            return not refused
+
+        return may_fetch
+
     def _outcome(self) -> tuple[Status, Failure | None]:
         try:
             finished = self._serve()
@@ -67,7 +81,8 @@ class Execution:
         except (Stopped, ChildGone, BadMessage, WorkbenchError) as error:
             if self._context.stop.pressed:
                 return "stopped", None
-            return "error", Failure(self._explain(error), self._line if isinstance(error, WorkbenchError) else None)
+            status: Status = "stopped" if isinstance(error, BudgetSpent) else "error"
+            return status, Failure(self._explain(error), self._line if isinstance(error, WorkbenchError) else None)
         except Exception as error:
             logging.getLogger(__name__).exception("A call failed in the host")
             message = f"Search Workbench itself failed on this call ({error!r}). Try other arguments, and report it."
@@ -116,10 +131,11 @@ class Execution:
                 "Look for a loop that never ends, or pass a list to one call."
             )
         began, calls_before = time.monotonic(), len(context.calls.used)
+        waited_before = self._waited_on_services
         broker.serve(context, self._sandbox, message)
         # Only new work is free of the clock. A loop over stored calls has to reach the limit like any other.
         if len(context.calls.used) > calls_before:
-            self._waited_on_services += time.monotonic() - began
+            self._waited_on_services = waited_before + time.monotonic() - began
 
     def _print(self, text: str) -> None:
         room = self._context.limits.output_characters - self._output_size

@@ -15,9 +15,16 @@ class Limits:
     output_characters: int = 8 * 2**20
     sdk_calls: int = 200_000
     items_handled: int = 20_000_000
-    new_fetches: int = 10_000
     new_model_calls: int = 2_000
 
 
 class LimitReached(WorkbenchError):
     """Ends the run. Unlike other errors, the pipeline cannot catch it."""
+
+
+class BudgetSpent(LimitReached):
+    def __init__(self, limit: str) -> None:
+        super().__init__(
+            f"The budget of {limit} ran out. All that was paid for is stored: raise the limit and run again in this "
+            "session to go on from here."
+        )

@@ -12,7 +12,7 @@ from typing import Any, Generic, Literal, TypeVar
 from msgspec import Raw, Struct, json
 
 from workbench.errors import ServiceError
-from workbench.evidence.run import Usage
+from workbench.runtime.budget import Purse
 from workbench.runtime.limits import LimitReached, Limits
 from workbench.runtime.stopping import Stop, in_background
 from workbench.store.sessions import Sessions
@@ -22,23 +22,32 @@ Meter = Literal["searches", "fetches", "model_calls"]
 
 _NULL = Raw(b"null")
 _IDLE_SECONDS = 0.05
+_USUAL_COST: dict[Meter, dict[str, float]] = {
+    "searches": {},
+    "fetches": {"fetches": 1},
+    "model_calls": {"tokens": 0, "dollars": 0},
+}
 
 
-class _Reply(Struct):
+class _Reply(Struct, omit_defaults=True):
     value: Raw = _NULL
     problem: str | None = None
     lasting: bool = False
+    total: bool = False
 
 
 @dataclass(frozen=True, slots=True)
 class Failed:
     problem: str
+    total: bool = False
 
 
 @dataclass(frozen=True, slots=True)
 class Call(Generic[T]):
     key: str
     make: Callable[[], Awaitable[T]]
+    cost: dict[str, float] | None = None  # By the budget's names. None: the usual for its kind.
+    lane: tuple[str, int] | None = None  # A name and how many at once. A slow lane holds up no other.
 
 
 def key_of(operation: str, *parts: object) -> str:
@@ -48,25 +57,28 @@ def key_of(operation: str, *parts: object) -> str:
 
 class StoredCalls:
     def __init__(
-        self, sessions: Sessions, session: str, usage: Usage, stop: Stop, limits: Limits, *, refresh: bool = False
+        self, sessions: Sessions, session: str, purse: Purse, stop: Stop, limits: Limits, *, refresh: bool = False
     ) -> None:
-        self.usage = usage
+        self.session = session
+        self.usage = purse.usage
         self.used: dict[str, str] = {}
+        self.limit_reached: str | None = None  # The budget's, which left a call unmade.
         self.while_waiting: Callable[[], None] = lambda: None
         self._sessions = sessions
-        self._session = session
+        self._purse = purse
         self._stop = stop
         self._refresh = refresh
-        self._allowed = {"fetches": limits.new_fetches, "model_calls": limits.new_model_calls}
+        self._model_calls = limits.new_model_calls
 
     def find(self, keys: Sequence[str], kind: type[T], meter: Meter | None = None) -> dict[str, T | Failed]:
         """A passing failure counts as stored only within the run that met it."""
         wanted = [key for key in dict.fromkeys(keys) if not self._refresh or key in self.used]
         found: dict[str, T | Failed] = {}
-        for key, (name, content) in self._sessions.stored_replies(self._session, wanted).items():
+        for key, (name, content) in self._sessions.stored_replies(self.session, wanted).items():
             reply = json.decode(content, type=_Reply)
             if reply.problem is None or reply.lasting or key in self.used:
-                found[key] = json.decode(reply.value, type=kind) if reply.problem is None else Failed(reply.problem)
+                failed = Failed(reply.problem or "", reply.total)
+                found[key] = json.decode(reply.value, type=kind) if reply.problem is None else failed
                 self.usage.cached_calls += meter is not None
                 self.used[key] = name
         return found
@@ -95,15 +107,16 @@ class StoredCalls:
         """Results in input order. Each is stored as it arrives, so Stop or a crash loses none that was paid for."""
         found = self.find([call.key for call in calls], kind, meter)
         new = list({call.key: call for call in calls if call.key not in found}.values())
-        room = self._allowed[meter] - getattr(self.usage, meter) if meter in self._allowed else len(new)
+        room = max(0, self._model_calls - self.usage.model_calls) if meter == "model_calls" else len(new)
         if new:
             found |= self._make(new[:room], meter, at_once)
-        if len(new) > room:
+        if len(new) > room and not self.limit_reached:
             raise LimitReached(
-                f"This run reached its limit of {self._allowed[meter]:,} new {meter.replace('_', ' ')}. "
+                f"This run reached its limit of {self._model_calls:,} new model calls. "
                 "They are stored: run again to go on from here."
             )
-        return [found[call.key] for call in calls]
+        unmade = Failed(f"the budget of {self.limit_reached} ran out first")
+        return [found.get(call.key, unmade) for call in calls]
 
     def made_in_groups(
         self, groups: Sequence[Sequence[Call[T]]], kind: type[T], meter: Meter, at_once: int
@@ -117,56 +130,79 @@ class StoredCalls:
 
     def _make(self, calls: Sequence[Call[T]], meter: Meter, at_once: int) -> dict[str, T | Failed]:
         arrived: queue.SimpleQueue[tuple[str, T | ServiceError] | None] = queue.SimpleQueue()
-        waiting = iter(calls)
-
-        async def work() -> None:
-            for call in waiting:
-                try:
-                    arrived.put((call.key, await call.make()))
-                except ServiceError as error:
-                    if error.total:
-                        raise
-                    arrived.put((call.key, error))
-
-        async def work_together() -> None:
-            try:
-                async with asyncio.TaskGroup() as group:
-                    for _ in range(min(at_once, len(calls))):
-                        group.create_task(work())
-            except ExceptionGroup as errors:
-                raise errors.exceptions[0] from None
-
-        future = in_background(work_together())
+        future = in_background(self._work_through(calls, meter, at_once, arrived.put))
         future.add_done_callback(lambda _: arrived.put(None))
         results: dict[str, T | Failed] = {}
+        paid = any(_cost(call, meter) for call in calls)
         try:
             with self._stop.doing(future.cancel):
                 done = False
                 while not done:
                     batch = _drain(arrived)
                     done = None in batch
-                    new = dict(filter(None, batch))
-                    setattr(self.usage, meter, getattr(self.usage, meter) + len(new))
-                    self._store(new)
-                    results |= {k: Failed(str(v)) if isinstance(v, ServiceError) else v for k, v in new.items()}
+                    self._store(new := dict(filter(None, batch)))
+                    results |= {
+                        k: Failed(str(v), v.total) if isinstance(v, ServiceError) else v for k, v in new.items()
+                    }
                     self.while_waiting()
+                    if paid and not done and (late := self._purse.out_of_time()):
+                        self.limit_reached = late
+                        future.cancel()
         finally:
             future.cancel()
         self._stop.check()
-        future.result()
+        if not future.cancelled():
+            future.result()
         return results
+
+    async def _work_through(
+        self, calls: Sequence[Call[T]], meter: Meter, at_once: int, arrive: Callable[[tuple[str, Any]], None]
+    ) -> None:
+        async def work(waiting: Iterator[Call[T]]) -> None:
+            for call in waiting:
+                if limit := self._purse.reserve(cost := _cost(call, meter)):
+                    self.limit_reached = limit
+                    return
+                outcome: T | ServiceError
+                try:
+                    outcome = await call.make()
+                except ServiceError as error:
+                    if error.total and call.lane is None:
+                        raise
+                    outcome = error
+                finally:
+                    self._purse.release(cost)
+                if not (isinstance(outcome, ServiceError) and outcome.total):
+                    setattr(self.usage, meter, getattr(self.usage, meter) + 1)
+                arrive((call.key, outcome))
+
+        lanes: dict[tuple[str, int], list[Call[T]]] = {}
+        for call in calls:
+            lanes.setdefault(call.lane or ("", at_once), []).append(call)
+        try:
+            async with asyncio.TaskGroup() as group:
+                for (_, width), in_lane in lanes.items():
+                    waiting = iter(in_lane)
+                    for _ in range(min(width, len(in_lane))):
+                        group.create_task(work(waiting))
+        except ExceptionGroup as errors:
+            raise errors.exceptions[0] from None
 
     def _store(self, outcomes: dict[str, Any]) -> None:
         if outcomes:
             replies = {
                 key: json.encode(
-                    _Reply(problem=str(outcome), lasting=outcome.lasting)
+                    _Reply(problem=str(outcome), lasting=outcome.lasting, total=outcome.total)
                     if isinstance(outcome, ServiceError)
                     else _Reply(Raw(json.encode(outcome)))
                 )
                 for key, outcome in outcomes.items()
             }
-            self.used |= self._sessions.store_replies(self._session, replies)
+            self.used |= self._sessions.store_replies(self.session, replies)
+
+
+def _cost(call: Call[Any], meter: Meter) -> dict[str, float]:
+    return _USUAL_COST[meter] if call.cost is None else call.cost
 
 
 def _drain(arrived: "queue.SimpleQueue[T | None]") -> list[T | None]:

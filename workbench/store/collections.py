@@ -15,7 +15,7 @@ from workbench.evidence.run import Source
 from workbench.store.blobs import hash_of, put_blobs
 from workbench.store.database import Database, in_chunks
 from workbench.store.sessions import new_id
-from workbench.store.tables import collections, documents, released, removals
+from workbench.store.tables import collections, documents, released, removals, sessions
 
 _SNIPPET_CHARACTERS = 240
 
@@ -35,6 +35,7 @@ class Collection(Struct, frozen=True):
     revision: int  # Goes up whenever a document changes. Stored searches are keyed on it.
     public: bool
     cluster: Cluster | None = None
+    local_models_only: bool = False
 
 
 class Document(Struct, frozen=True):
@@ -58,7 +59,9 @@ def opening_of(text: str) -> str:
 
 
 def _collection(row: Any) -> Collection:
-    return Collection(row.id, row.name, row.revision, row.public, msgspec.convert(row.cluster, Cluster | None))
+    return Collection(
+        row.id, row.name, row.revision, row.public, msgspec.convert(row.cluster, Cluster | None), row.local_models_only
+    )
 
 
 class Collections:
@@ -92,6 +95,19 @@ class Collections:
     def place(self, collection: Collection, cluster: Cluster) -> None:
         with self._database.writing() as connection:
             _revise(connection, collection, cluster=msgspec.to_builtins(cluster))
+
+    def keep_to_local_models(self, collection: Collection, only: bool) -> None:
+        """Which sessions have read it already is not known, so all that could have are marked."""
+        with self._database.writing() as connection:
+            connection.execute(
+                update(collections).where(collections.c.id == collection.id), {"local_models_only": only}
+            )
+            candidates = select(sessions.c.id, sessions.c.collections, sessions.c.holds_private_text)
+            for session, given, private in connection.execute(
+                candidates.where(sessions.c.current_run.is_not(None))
+            ).all():
+                if only and (private or collection.public) and (not given or collection.name in given):
+                    connection.execute(update(sessions).where(sessions.c.id == session), {"local_models_only": True})
 
     def delete(self, collection: Collection) -> None:
         with self._database.writing() as connection:

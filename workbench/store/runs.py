@@ -163,6 +163,17 @@ class Runs:
             for row in found
         }
 
+    def spent_in(self, turn: int, leaving_out: str = "") -> tuple[Usage, float]:
+        """What the turn's runs used, and their seconds."""
+        total, seconds = Usage(), 0.0
+        with self._database.reading() as connection:
+            for row in connection.execute(
+                select(runs.c.usage, runs.c.seconds).where(runs.c.turn == turn, runs.c.id != leaving_out)
+            ):
+                total.add(msgspec.convert(row.usage, Usage))
+                seconds += row.seconds
+        return total, seconds
+
     def usage_by_turn(self, session: str) -> dict[int, Usage]:
         totals: dict[int, Usage] = {}
         query = select(runs.c.turn, runs.c.usage).join(turns).where(turns.c.session == session)

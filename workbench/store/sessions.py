@@ -28,6 +28,7 @@ class Session(Struct, frozen=True):
     files: dict[str, str]
     holds_private_text: bool
     current_run: str | None
+    local_models_only: bool = False  # It has read a collection that is marked so. This never ends.
 
 
 class Turn(Struct, frozen=True):

@@ -35,6 +35,7 @@ sessions = Table(
     Column("files", JSON, nullable=False),
     Column("holds_private_text", Boolean, nullable=False),
     Column("current_run", Text),
+    Column("local_models_only", Boolean, nullable=False, server_default="0"),
 )
 
 turns = Table(
@@ -106,6 +107,7 @@ collections = Table(
     Column("revision", Integer, nullable=False),
     Column("public", Boolean, nullable=False),
     Column("cluster", JSON(none_as_null=True)),
+    Column("local_models_only", Boolean, nullable=False, server_default="0"),
 )
 
 documents = Table(

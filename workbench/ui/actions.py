@@ -33,12 +33,15 @@ MENUS: dict[str, list[tuple[str, ...] | None]] = {
         ("refresh_collection", "&Refresh the Collection"),
         ("remove_collection", "Re&move the Collection…"),
         None,
+        ("services", "Search Ser&vices…"),
         ("search_models", "&Search Models…"),
     ],
     "&Run": [
         ("run", "&Run", "Ctrl+Return", "F5"),
         ("refresh", "Re&fresh: Make Every Call Again", "Ctrl+Shift+Return"),
         ("stop", "&Stop", "Ctrl+.", "Shift+F5"),
+        None,
+        ("budget", "&Budget…"),
     ],
     "&View": [
         ("to_prompt", "Go to &Prompt", "Ctrl+1", "Ctrl+L"),

@@ -18,6 +18,7 @@ from workbench.ui.docks import FilesList, SessionsList
 from workbench.ui.engine_client import EngineClient
 from workbench.ui.library_commands import LibraryCommands
 from workbench.ui.library_dock import LibraryList
+from workbench.ui.meter import Meter
 from workbench.ui.prompt_pane import PromptPane
 from workbench.ui.theme import small_font
 from workbench.ui.widgets import action_button, button, frame, label, restyle, row
@@ -89,8 +90,14 @@ class Assembly:
         window.centre.insertWidget(0, self._banner)
         self._model = action_button(self.actions["settings"], "", "quiet")
         self._model.setFont(small_font())
-        window.statusBar().addPermanentWidget(self._model)
+        self._services = action_button(self.actions["services"], "", "quiet")
+        self._services.setFont(small_font())
+        self.meter = Meter(workspace, self.actions["budget"])
+        for widget in (self.meter, self._services, self._model):
+            window.statusBar().addPermanentWidget(widget)
         workspace.told.connect(self._tell)
+        workspace.consent_wanted.connect(self.dialogs.ask_consent)
+        workspace.copy_wanted.connect(self.dialogs.supply_copy)
         workspace.library_status.connect(window.statusBar().showMessage)
         for signal in (
             workspace.session_changed,
@@ -112,6 +119,8 @@ class Assembly:
             "collection": lambda: library.show(self.library.current),
             "refresh_collection": lambda: library.refresh(self.library.current),
             "remove_collection": lambda: library.remove(self.library.current),
+            "services": dialogs.services,
+            "budget": dialogs.budget,
             "search_models": library.choose_models,
             "attach": dialogs.attach,
             "export": dialogs.export,
@@ -148,6 +157,8 @@ class Assembly:
             f"{session.name} – Search Workbench" if session and session.name else "Search Workbench"
         )
         self._model.setText(f"Model: {model.replace('&', '&&')}" if model else "No model chosen")
+        services = ", ".join(workspace.overview.services).replace("&", "&&")
+        self._services.setText(f"Search: {services}" if services else "No web search chosen")
         for name in ("run", "refresh", "attach"):
             actions[name].setEnabled(session is not None and job is None)
         actions["stop"].setEnabled(job is not None)

@@ -43,7 +43,8 @@ class CodePane(QFrame):
         self._progress = QProgressBar(textVisible=False, maximum=1)
         self._progress.setFixedHeight(2)
         self.problem = label(name="problem", wrap=True)
-        self._problem_holder = frame("", column(self.problem, margins=(10, 8)))
+        self.raise_limit = action_button(actions["budget"], "Raise the limit…")
+        self._problem_holder = frame("", column(self.problem, row(self.raise_limit, None), margins=(10, 8), gap=6))
         self.output = QPlainTextEdit(readOnly=True)
         self.output.setObjectName("output")
         self.output.setFont(code_font(smaller_by=0.5))
@@ -107,6 +108,7 @@ class CodePane(QFrame):
     def _show_run(self) -> None:
         run = self._workspace.run
         self.problem.setText(str(run.error) if run and run.error else "")
+        self.raise_limit.setVisible(bool(run and run.ran_out))
         self._problem_holder.setVisible(bool(run and run.error))
         if (output := run.output if run else "") != self.output.toPlainText():
             self.output.setPlainText(output)

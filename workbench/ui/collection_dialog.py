@@ -3,7 +3,7 @@
 import os
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QDialog, QListWidget, QListWidgetItem, QTextEdit, QWidget
+from PySide6.QtWidgets import QCheckBox, QDialog, QListWidget, QListWidgetItem, QTextEdit, QWidget
 
 from workbench.app.views import CollectionView
 from workbench.ui.library_commands import LibraryCommands
@@ -32,6 +32,11 @@ class CollectionDialog(QDialog):
         ]
         for one in adding:
             one.setEnabled(not view.read_only)
+        self.local_only = QCheckBox("For local models only: once a session has read it, no hosted model is used there")
+        self.local_only.setChecked(view.local_models_only)
+        self.local_only.clicked.connect(
+            lambda only: library.commands.engine.send("library.keep_to_local_models", view.name, only)
+        )
         self.refresh = button("Refresh", on_click=lambda: library.refresh(view.name))
         self.refresh.setToolTip("Reads new and changed files, and takes out those that have gone")
         remove = button("Remove collection…", on_click=lambda: library.remove(view.name))
@@ -39,7 +44,7 @@ class CollectionDialog(QDialog):
         close.setDefault(True)
         self.setLayout(
             column(
-                label(view.name, "welcome"), self.facts,
+                label(view.name, "welcome"), self.facts, self.local_only,
                 row(label("Added", "heading"), None, *adding, self.take_out), self.roots,
                 self._skipped_heading, self.skipped,
                 row(remove, None, self.refresh, close), margins=(20, 18), gap=9,

@@ -178,6 +178,8 @@ class Commands:
         match event:
             case views.StatusChanged(session=None):
                 workspace.library_status.emit(event.text)
+            case views.ConsentWanted():
+                workspace.consent_wanted.emit(event.session, event.question)
             case views.LibraryWorking():
                 workspace.library_working.emit(event)
             case views.StatusChanged() if job:

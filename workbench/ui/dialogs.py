@@ -5,7 +5,7 @@ from collections.abc import Callable
 from pathlib import PurePosixPath
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QDialog, QFileDialog, QInputDialog, QPlainTextEdit, QWidget
+from PySide6.QtWidgets import QDialog, QFileDialog, QInputDialog, QMessageBox, QPlainTextEdit, QWidget
 
 from workbench.ui.commands import Commands
 from workbench.ui.theme import Theme, code_font
@@ -26,6 +26,39 @@ class Dialogs:
             SettingsDialog(self._window, self._commands, self._theme, await self._engine.call("settings")).open()
 
         self._engine.start(show())
+
+    def services(self) -> None:
+        from workbench.ui.services_dialog import ServicesDialog
+
+        async def show() -> None:
+            view = await self._engine.call("services.view")
+            prepared(ServicesDialog(self._window, self._commands, self._theme, view), "Search services").open()
+
+        self._engine.start(show())
+
+    def budget(self) -> None:
+        from workbench.ui.budget_dialog import BudgetDialog
+
+        prepared(BudgetDialog(self._window, self._commands, self._workspace.overview.budget), "Budget").open()
+
+    def ask_consent(self, session: str, question: str) -> None:
+        box = QMessageBox(self._window)
+        box.setTextFormat(Qt.TextFormat.PlainText)
+        box.setText(question)
+        fetch = box.addButton("Fetch", QMessageBox.ButtonRole.AcceptRole)
+        box.setDefaultButton(box.addButton("Don't fetch", QMessageBox.ButtonRole.RejectRole))
+        box.finished.connect(lambda: self._engine.send("consent", session, box.clickedButton() is fetch))
+        prepared(box, "Fetch made-up URLs?").open()
+
+    def supply_copy(self, url: str) -> None:
+        async def supply(session: str, path: str) -> None:
+            await self._engine.call("supply_copy", session, url, path)
+            self._commands.run()
+
+        if session := self._workspace.session:
+            self.pick(
+                "Your saved copy", _Mode.ExistingFile, lambda paths: self._engine.start(supply(session.id, paths[0]))
+            )
 
     def guide(self) -> None:
         async def show() -> None:

@@ -82,11 +82,13 @@ class LibraryList(DockList):
             if name in overview.unfinished and name != self._working.subject:
                 facts[1:] = ["unfinished"]
             hint = (
-                f"{counted(size, 'document')}. This session reaches the ticked collections. Double-click for details."
+                f"{counted(size, 'document')}. This session searches the ticked collections. Double-click for details."
             )
             text = f"{name}\n{' · '.join(facts)}" if len(facts) > 1 else f"{name}  ({size:,})"
             item = self._add(text, name, hint)
-            item.setCheckState(Qt.CheckState.Checked if name in given or not given else Qt.CheckState.Unchecked)
+            item.setCheckState(
+                Qt.CheckState.Checked if name in given or not (given or overview.services) else Qt.CheckState.Unchecked
+            )
             if name == current:
                 self.setCurrentItem(item)
         if len(overview.collections) < 2:
@@ -113,7 +115,9 @@ class LibraryList(DockList):
     def _choose(self) -> None:
         items = [item for item in map(self.item, range(self.count())) if item.data(KEY)]
         ticked = [item.data(KEY) for item in items if item.checkState() == Qt.CheckState.Checked]
-        if ticked:
+        if self._workspace.overview.services:  # With none ticked, a search goes to those.
+            self._commands.change_session("choose_collections", ticked)
+        elif ticked:
             self._commands.change_session("choose_collections", [] if len(ticked) == len(items) else ticked)
         else:
             self._workspace.told.emit("A session needs a collection to search. Tick another one first.", False)

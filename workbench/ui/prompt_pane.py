@@ -52,6 +52,8 @@ class PromptPane(QFrame):
         self._examples_heading = label("Try one on Python's own documentation:", "muted", wrap=True)
         self._no_model = label(name="muted", wrap=True, rich=True)
         self._no_model.linkActivated.connect(lambda _: actions["settings"].trigger())
+        self._no_web = label(name="muted", wrap=True, rich=True)
+        self._no_web.linkActivated.connect(lambda _: actions["services"].trigger())
         self._example_list = column(gap=8)
         self._welcome = QWidget()
         introduction = (
@@ -59,7 +61,15 @@ class PromptPane(QFrame):
             label(_INTRODUCTION, "muted", wrap=True),
         )
         self._welcome.setLayout(
-            column(*introduction, self._examples_heading, self._example_list, self._no_model, margins=(0, 10), gap=14)
+            column(
+                *introduction,
+                self._examples_heading,
+                self._example_list,
+                self._no_model,
+                self._no_web,
+                margins=(0, 10),
+                gap=14,
+            )
         )
         self._turns = column(gap=24)
         self._scroll = QScrollArea(widgetResizable=True)
@@ -127,12 +137,18 @@ class PromptPane(QFrame):
         self._examples_heading.setVisible(bool(self.examples))
         self._no_model.setVisible(overview.model is None)
         self._no_model.setText(
-            "No model is chosen, so the pipeline comes from a template, the answer is made of quoted passages, and "
-            f'nothing leaves this machine. <a href="settings" style="color: {self._theme["accent"]}">Choose a model</a>'
+            "No model is chosen, so the pipeline comes from a template and the answer is made of quoted passages. "
+            f'<a href="settings" style="color: {self._theme["accent"]}">Choose a model</a>'
+        )
+        self._no_web.setVisible(not overview.services)
+        self._no_web.setText(
+            "Only your own collections are searched. "
+            f'<a href="services" style="color: {self._theme["accent"]}">Search the web too</a>, with or without a key.'
         )
         given = workspace.session.collections if workspace.session else []
+        places = given or overview.services or list(overview.collections)
         self._composer.scope.say(
-            f"In {', '.join(given or overview.collections)}" if given or overview.collections else ""
+            f"{'With' if places is overview.services else 'In'} {', '.join(places)}" if places else ""
         )
         self._composer.stop.setVisible(job is not None)
         self._composer.ask.setVisible(job is None)

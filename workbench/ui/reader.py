@@ -41,13 +41,20 @@ class Reader(QFrame):
         self._address = OneLine("muted")
         self._open = button("Open in browser", "quiet", self._open_page)
         self.show_pdf = button("", "quiet", self._show_pdf)
+        self.supply = button("Use a saved copy…", "quiet", self._supply_copy)
         self.fate = label(wrap=True, rich=True)
         self.fate.linkActivated.connect(lambda line: workspace.line_wanted.emit(int(line)))
-        for small in (self._address, self.fate, self._open, self.show_pdf):
+        for small in (self._address, self.fate, self._open, self.show_pdf, self.supply):
             small.setFont(small_font())
         self._header = frame(
             "readerHeader",
-            column(row(self.title, self.show_pdf, self._open), self._address, self.fate, margins=(14, 7), gap=2),
+            column(
+                row(self.title, self.supply, self.show_pdf, self._open),
+                self._address,
+                self.fate,
+                margins=(14, 7),
+                gap=2,
+            ),
         )
         self.text = QPlainTextEdit(
             readOnly=True, placeholderText="Select a source, a value or a citation to read it here."
@@ -63,6 +70,10 @@ class Reader(QFrame):
     def _open_page(self) -> None:
         if (source := self._workspace.source) and _is_web(source.url):
             QDesktopServices.openUrl(QUrl(source.url))
+
+    def _supply_copy(self) -> None:
+        if source := self._workspace.source:
+            self._workspace.copy_wanted.emit(source.url)
 
     def _show_pdf(self) -> None:
         from workbench.ui.pdf_viewer import PdfViewer
@@ -84,6 +95,7 @@ class Reader(QFrame):
         self._address.say(" · ".join(filter(None, (page, source.url, source.date))))
         self.show_pdf.setText(f"Show {page or 'the PDF'}")
         self.show_pdf.setVisible(source.has_pdf)
+        self.supply.setVisible(source.could_not_be_read and _is_web(source.url))
         self._open.setVisible(_is_web(source.url))
         self.fate.setText("<br>".join(self._facts(source)))
         if source.marks:
@@ -114,7 +126,7 @@ class Reader(QFrame):
         facts += [
             f"{coloured('✓' if ok else '✕', 'kept' if ok else 'failed')} {escaped(words)}" for ok, words in checks
         ]
-        if source.snippet_only and source.text:
+        if source.snippet_only and source.text and not source.could_not_be_read:
             facts.append(coloured("Only a search snippet was read, not the page. Add .fetch() to read it.", "dropped"))
         return facts
 

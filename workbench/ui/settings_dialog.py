@@ -1,5 +1,6 @@
 """The model's endpoint, name and key, and the sandbox's time limit."""
 
+from msgspec.structs import replace
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QCheckBox, QDialog, QFormLayout, QLineEdit, QSpinBox, QWidget
 
@@ -95,7 +96,9 @@ class SettingsDialog(QDialog):
             else getattr(self, name).text().strip()
             for name in OVERRIDES
         }
-        settings = Settings(**texts, time_limit=self.time_limit.value(), run_unconfined=self.unconfined.isChecked())
+        settings = replace(
+            self._view.settings, **texts, time_limit=self.time_limit.value(), run_unconfined=self.unconfined.isChecked()
+        )
         return settings, self.key.text().strip() or ("" if self._forget_key else None)
 
     async def _try_model(self) -> None:

@@ -36,6 +36,8 @@ class Workspace(QObject):
     told = Signal(str, bool)  # A message, and whether it is a problem.
     library_status = Signal(str)
     library_working = Signal(object)
+    consent_wanted = Signal(str, str)  # The session, and the question.
+    copy_wanted = Signal(str)
 
     def __init__(self) -> None:
         super().__init__()

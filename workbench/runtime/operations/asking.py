@@ -21,6 +21,7 @@ async def ask_model(
 ) -> Any:
     reply = await chat.complete([*opening, {"role": "user", "content": prompt}], schema=schema)
     usage.tokens += reply.tokens
+    usage.dollars += reply.dollars
     if not reply.text.strip():
         raise ServiceError("the model's reply was empty")
     if schema is None:

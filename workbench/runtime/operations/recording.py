@@ -58,7 +58,8 @@ def add_records(
         for given in rows:
             context.stop.check()
             row = {**fields, **given}
-            key = json.encode([row, number, source.title, source.url, source.passages, source.snippet_only, [*judged]])
+            state = source.title, source.url, source.passages, source.snippet_only, source.summary
+            key = json.encode([row, number, state, [*judged]])
             record = known.get(key) or known.setdefault(key, make_record(row, number, source, page, judged))
             if any(value is not None for value in record.values.values()):
                 handles.append(inventory.records.add(record))

@@ -1,4 +1,4 @@
-"""Which files and folders a collection was read from, what it has let go of, and where it lives."""
+"""Which files and folders a collection was read from, what it has let go of, where it lives and who may read it."""
 
 import os
 from pathlib import PurePath
@@ -18,6 +18,8 @@ def _key(**kinds: Any) -> list[Column[Any]]:
 
 def upgrade() -> None:
     op.add_column("collections", Column("cluster", JSON))
+    for table in ("collections", "sessions"):
+        op.add_column(table, Column("local_models_only", Boolean, nullable=False, server_default="0"))
     op.create_index("ix_documents_revision", "documents", ["collection", "revision"])
     op.create_index("ix_documents_origin", "documents", ["collection", "origin"])
     op.create_table("removals", *_key(revision=Integer, url=Text), sqlite_with_rowid=False)
