@@ -37,7 +37,7 @@ def test_a_private_address_is_refused_unless_allowed_also_after_a_redirect(birds
     assert "localhost is a private address" in birds.run(f"fetch('{site.url}/hop')").source("/hop")[1]
     monkeypatch.delenv("WORKBENCH_ALLOW_HOSTS")
     assert "WORKBENCH_ALLOW_HOSTS" in birds.run(f"fetch('{site.url}/direct')").source("/direct")[1]
-    assert site.requests == ["/hop"]
+    assert site.requests == ["/robots.txt", "/hop"]
 
 
 def test_the_broker_opens_no_path_that_a_pipeline_names(birds, tmp_path):
@@ -61,4 +61,4 @@ def test_private_text_cannot_leave_in_a_url_that_the_pipeline_made_up(workbench,
     researcher.run("open('kept.txt', 'w').write(documents()[0].text)")
     run = researcher.run(f"show(fetch(['{site.url}/named', '{site.url}/?q=' + open('kept.txt').read()]))")
     assert "the pipeline made up this URL" in run.source("hunter2")[1]
-    assert site.requests == ["/named"]
+    assert site.requests == ["/robots.txt", "/named"]

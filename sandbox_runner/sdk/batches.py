@@ -1,5 +1,6 @@
 """Sources and Records: lists that tell the host what became of their items."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any, ClassVar, Generic, Self, TypeVar, overload
 
@@ -190,6 +191,13 @@ class Sources(Batch[Source]):
         return self._from_host(messages.Fetch(*self._request("fetch")))
 
     @sdk_call
+    def links(self, pattern: str | re.Pattern[str] | None = None) -> "Sources":
+        """Fetches the linked pages whose URL matches a regex."""
+        wanted, request = _as_pattern(pattern), self._request("links")
+        chosen = [url for url in link.ask(messages.Links(*request, None)) if wanted.search(url)]
+        return self._from_host(messages.Links(*request, chosen))
+
+    @sdk_call
     def rerank(self, question: str, *, semantic: float | None = None) -> "Sources":
         """Puts the best answers first, and sets `score` from 0 to 1."""
         asked = as_text("question", question), as_semantic(semantic)
@@ -229,6 +237,18 @@ class Sources(Batch[Source]):
                 error.add_note(f"(While parsing {source.url})")
                 raise
         return Records._from_host(messages.Parse(*self._request("parse"), rows))
+
+
+def _as_pattern(pattern: object) -> re.Pattern[str]:
+    if isinstance(pattern, re.Pattern) and isinstance(pattern.pattern, str):
+        return pattern
+    if not isinstance(pattern, str | None):
+        raise wrong("The pattern of links()", "a regular expression, such as r'/reports/\\d+'", pattern)
+    try:
+        return re.compile(pattern or "")
+    except (re.error, OverflowError, RecursionError) as error:
+        way_out = "Write .* for any text, and re.escape(text) for text as it stands."
+        raise PipelineError(f"The pattern of links() is not a regular expression: {error}. {way_out}") from None
 
 
 def _rows(given: Any) -> list[dict[str, Any]]:

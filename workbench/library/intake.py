@@ -17,6 +17,8 @@ from workbench.store.collections import Collection, Document
 from workbench.store.files import File, Skipped
 from workbench.store.store import Store
 
+LINKS = "links_sha256"  # In a document's meta: the blob that has its links, one a line.
+
 _BATCH_DOCUMENTS = 4000
 _BATCH_CHARACTERS = 8 * 2**20
 _BATCH_SECONDS = 5  # The most work that a crash can lose.
@@ -43,6 +45,7 @@ class Intake:
         self.added = Added(collection.name)
         self._store, self._shelf, self._collection, self._on_progress = store, shelf, collection, on_progress
         self._documents: list[Document] = []
+        self._links: list[bytes] = []
         self._gone: list[str] = []
         self._files: list[File] = []
         self._characters, self._stored_at = 0, time.monotonic()
@@ -154,6 +157,10 @@ class Intake:
             meta = meta | {"sha256": hash_of(reading.original)}
             if entry.place or entry.url:  # A file of its own is shown from where it is, and not copied.
                 self._store.blobs.put([reading.original])
+        if reading.links:
+            self._links.append(listed := "\n".join(reading.links).encode("utf-8", "replace"))
+            self._characters += len(listed)
+            meta = meta | {LINKS: hash_of(listed)}
         named = ", ".join(filter(None, (PurePosixPath(name).stem, entry.place)))
         return Document(url, reading.title or entry.url or named, reading.text, reading.date, meta, origin)
 
@@ -178,6 +185,8 @@ class Intake:
         """A file is stamped only after its documents are stored, so a crash in between reads it again."""
         documents, gone, files = self._documents, self._gone, self._files
         self._documents, self._gone, self._files, self._characters = [], [], [], 0
+        self._store.blobs.put(self._links)
+        self._links = []
         if documents or gone:
             self.added.changed += self._shelf.put(self._collection, documents, gone)
             self.added.removed += len(gone)

@@ -25,7 +25,7 @@ __all__ = [
     "reader_version",
 ]
 
-_VERSION = 4  # Raise it whenever a file would give other text, so that collections read their files again.
+_VERSION = 5  # Raise it whenever a file would give other text or links, so that collections read their files again.
 
 
 class _Interrupted(BaseException):

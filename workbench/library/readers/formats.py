@@ -8,7 +8,7 @@ from zipfile import BadZipFile
 
 from workbench.library.readers.content import Content
 from workbench.library.readers.decoding import tidy
-from workbench.library.readers.limits import MAX_DOCUMENT_BYTES, Exhausted, too_large
+from workbench.library.readers.limits import LONGEST_LINK, MAX_DOCUMENT_BYTES, MAX_LINKS, Exhausted, too_large
 from workbench.library.readers.reading import Entry, Outcomes, Problem, Unreadable
 
 _LONGEST_TITLE = 500
@@ -110,6 +110,10 @@ def _tidied(outcome: Entry | Problem) -> Entry | Problem:
     reading.title = " ".join(tidy(reading.title[:_LONGEST_TITLE]).split())
     if reading.meta:
         reading.meta = {name: _small(value) for name, value in reading.meta.items() if value}
+    if reading.links:
+        # A browser ignores line ends and tabs in an address.
+        links = (re.sub(r"[\t\r\n]", "", link).partition("#")[0].strip() for link in dict.fromkeys(reading.links))
+        reading.links = [link for link in dict.fromkeys(links) if 0 < len(link) <= LONGEST_LINK][:MAX_LINKS]
     if outcome.place.isprintable():
         return outcome
     # Escaping keeps two places apart where dropping characters might not.

@@ -22,7 +22,8 @@ def join(outcomes: Outcomes) -> tuple[Reading | None, list[Problem]]:
         return entries[0].reading if entries else None, problems
     # A message with attachments is still that message.
     about = Reading("") if entries[0].place else entries[0].reading
-    return Reading("\n\n".join(map(_section, entries)), about.title, about.date, about.meta), problems
+    text, links = "\n\n".join(map(_section, entries)), [link for entry in entries for link in entry.reading.links]
+    return Reading(text, about.title, about.date, about.meta, links=links), problems
 
 
 def _section(entry: Entry) -> str:

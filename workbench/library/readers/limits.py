@@ -14,6 +14,8 @@ MAX_SHEET_CELLS = 10_000_000
 MAX_PARTS = 5_000_000  # Values, tags or lines held at once. Each takes up to 200 bytes, however short it is.
 MAX_MEMBERS = 100_000
 MAX_NESTING = 4
+MAX_LINKS = 50_000
+LONGEST_LINK = 4000
 
 # Text packs to about a fifth, and repetitive logs and sheets to a fiftieth. Deflate's best is 1,032 to 1.
 MAX_RATIO = 250

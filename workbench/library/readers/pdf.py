@@ -4,7 +4,7 @@ import contextlib
 import ctypes
 import re
 import zlib
-from itertools import groupby
+from itertools import groupby, islice
 from typing import Any
 
 import pypdfium2
@@ -14,6 +14,7 @@ from workbench.library.readers import ocr
 from workbench.library.readers.content import Content
 from workbench.library.readers.limits import (
     MAX_DOCUMENT_BYTES,
+    MAX_LINKS,
     MAX_PACKED_BYTES,
     MAX_PDF_PAGES,
     may_unpack_to,
@@ -23,6 +24,7 @@ from workbench.library.readers.limits import (
 from workbench.library.readers.pdf_about import about
 from workbench.library.readers.pdf_headings import Outline
 from workbench.library.readers.pdf_lines import lines_of
+from workbench.library.readers.pdf_links import links_on
 from workbench.library.readers.pdf_mending import mend
 from workbench.library.readers.pdf_runs import runs_of
 from workbench.library.readers.pdf_text import PageRuns, typeset
@@ -43,8 +45,9 @@ def read_pdf(content: Content) -> Outcomes:
     _refuse_bombs(data)
     is_whole = b"%%EOF" in data[-(2**16) :]
     document = _open(data, is_whole)
+    links: list[str] = []
     try:
-        pages, lost, recognised = _read_pages(document, content)
+        pages, lost, recognised = _read_pages(document, content, links)
         with PDFIUM_LOCK:
             metadata, outline = _metadata(document), _outline(document)
     finally:
@@ -56,6 +59,7 @@ def read_pdf(content: Content) -> Outcomes:
     text = typeset(pages, outline, content.alive)
     reading = about(metadata, data, text, [lines_of(page[0]) if page else [] for page in pages[:3]])
     reading.meta |= {"pages": len(pages), "ocr": recognised}
+    reading.links = links
     yield Entry("", reading)
     for (_, reason), stretch in groupby(enumerate(lost), key=lambda each: (each[1] - each[0], lost[each[1]])):
         first, *others = (number for _, number in stretch)
@@ -99,8 +103,8 @@ def _open(data: bytes, is_whole: bool) -> Any:
         return document
 
 
-def _read_pages(document: Any, content: Content) -> tuple[list[PageRuns], dict[int, str], bool]:
-    """Also gives the reason for each page that is lost, by its number, and whether OCR read any."""
+def _read_pages(document: Any, content: Content, links: list[str]) -> tuple[list[PageRuns], dict[int, str], bool]:
+    """Also gives the reason for each page that is lost, by its number, and whether OCR read any. Adds to `links`."""
     with PDFIUM_LOCK:
         count = len(document)
     if count > MAX_PDF_PAGES:
@@ -112,7 +116,7 @@ def _read_pages(document: Any, content: Content) -> tuple[list[PageRuns], dict[i
         content.alive()
         page: PageRuns = []
         try:
-            page, needs_ocr = _read_page(document, index)
+            page, needs_ocr = _read_page(document, index, links)
             if needs_ocr and ocr_pages and ocr.is_installed():
                 ocr_pages -= 1
                 if runs := ocr.read_page(document, index, content.alive):
@@ -133,11 +137,12 @@ def _read_pages(document: Any, content: Content) -> tuple[list[PageRuns], dict[i
     return pages, lost, recognised
 
 
-def _read_page(document: Any, index: int) -> tuple[PageRuns, str]:
+def _read_page(document: Any, index: int, links: list[str]) -> tuple[PageRuns, str]:
     """Also says why the page needs OCR, if it does."""
     with PDFIUM_LOCK:
         page = document[index]
         try:
+            links += islice(links_on(document, page), MAX_LINKS - len(links))
             # What was typed into a form is no part of the page until it is flattened.
             if document.formenv and pdfium.FPDFPage_Flatten(page, pdfium.FLAT_NORMALDISPLAY) == pdfium.FLATTEN_SUCCESS:
                 page.close()

@@ -19,6 +19,7 @@ class Reading:
     date: str | None = None
     meta: dict[str, Any] = field(default_factory=dict)
     original: bytes | None = None  # A PDF's own bytes, from which its pages are shown.
+    links: list[str] = field(default_factory=list)  # As written, those of the main text first.
 
 
 @dataclass(frozen=True, slots=True)
