@@ -28,7 +28,7 @@ def page_of(
             continue
     said = list(notes)
     if lost := len(hits) - len(results):
-        if not results and search.cursor is None and next is None:
+        if not results and search.cursor is None and (lost > 1 or next is None):
             raise ServiceError("none of its hits could be read, so its format may have changed; try another service")
         said.append(f"{lost} of {len(hits)} hits could not be read, and {'was' if lost == 1 else 'were'} left out.")
     return Page(results, total, next, dollars, tokens, said)
@@ -64,8 +64,10 @@ def at(value: object, *path: str | int) -> Any:
     """What lies at the end of a path that need not be there, or None."""
     found: Any = value
     for step in path:
+        if isinstance(found, str):
+            return None
         try:
-            found = found[step] if isinstance(found, dict | list) else None
+            found = found[step]
         except (LookupError, TypeError):
             return None
     return found

@@ -99,11 +99,9 @@ async def _search(search: Search, http: Http) -> Page:
 
     def read(reply: Any) -> Page:
         hits, total = _hits(reply, offset), int(reply["totalResults"])
-        if reached := next_offset(offset, len(hits), total):
-            following = [number, reached]
-        else:
-            later = _next_window(windows, number, _today(reply))
-            following = None if later is None else [later, 0]
+        reached = next_offset(offset, len(hits), total)
+        window = number if reached else _next_window(windows, number, _today(reply))
+        following = None if window is None else [window, reached or 0]
         return page_of(hits, _result, search, total=total if len(windows) == 1 else None, next=following)
 
     while number is not None:

@@ -25,12 +25,17 @@ def result(cve: Any) -> Result:
     description, day, scores = text(at(descriptions, 0, "value")), dates.day(cve.get("published")), _scores(cve)
     severity = at(scores, 0, 2)
     weaknesses = (at(named, "value") for weakness in each(cve, "weaknesses") for named in each(weakness, "description"))
+    products, reported = list(_products(cve)), list(_reported(cve))
+    ranges = products + [cells[:3] for cells in reported if cells[3] == "affected"]
+    ends = (f"{product} {end}" for _, product, span in ranges if (end := span.partition("before ")[2]) not in ("", "*"))
     facts = [
         ("Published", day),
         ("Updated", dates.day(cve.get("lastModified"))),
         ("Status", cve.get("vulnStatus")),
         ("Severity", severity),
         ("Base score", at(scores, 0, 1)),
+        # A claim check does not read a table's header. This line keeps it from taking another version for the fix.
+        ("Fixed in or unaffected from", listed(ends)),
         ("Weaknesses", listed(weaknesses)),
         ("Known to be exploited since", cve.get("cisaExploitAdd")),
     ]
@@ -38,8 +43,8 @@ def result(cve: Any) -> Result:
     sections = {
         "Description": prose(description),
         "Scores": table(("CVSS", "Base score", "Severity", "Scored by", "Vector"), scores),
-        "Affected products": table(("Vendor", "Product", "Affected versions"), _products(cve)),
-        "Versions as reported": table(("Vendor", "Product", "Versions", "Status"), _reported(cve)),
+        "Affected products": table(("Vendor", "Product", "Affected versions"), products),
+        "Versions as reported": table(("Vendor", "Product", "Versions", "Status"), reported),
         "References": table(("URL", "Kind"), references),
     }
     title = ": ".join(filter(None, (name, line(cve.get("cisaVulnerabilityName")))))

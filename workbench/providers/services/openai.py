@@ -1,11 +1,14 @@
 """OpenAI's web search, which only a model can call. The hits are what its searches found, never what it wrote."""
 
+import asyncio
+import dataclasses
 import json
 import os
 import re
 from typing import Any
 
 from workbench.errors import ServiceError
+from workbench.models.prices import dollars_for
 from workbench.providers.service import (
     Abilities,
     Account,
@@ -68,7 +71,16 @@ class OpenAI(Service):
             "include": ["web_search_call.results", "web_search_call.action.sources"],
             "store": False,
         }
-        return await http.request("POST", "/responses", lambda data: _page(json.loads(data), search), json=body)
+
+        def read(data: bytes) -> tuple[Page, list[int]]:
+            reply = json.loads(data)
+            used = [int(number(at(reply, "usage", kind)) or 0) for kind in ("input_tokens", "output_tokens")]
+            return _page(reply, search), used
+
+        page, (tokens_in, tokens_out) = await http.request("POST", "/responses", read, json=body)
+        # The table of prices is slow to load.
+        for_tokens = await asyncio.to_thread(dollars_for, self.url, _model(), tokens_in, tokens_out)
+        return dataclasses.replace(page, dollars=(page.dollars or 0) + for_tokens, tokens=tokens_in + tokens_out)
 
     def problem(self, reply: Reply, account: Account) -> ServiceError | None:
         error = at(reply.json(), "error")
@@ -104,10 +116,7 @@ def _page(reply: Any, search: Search) -> Page:
     notes = [f"Its model searched for {', '.join(others)}."] if others else []
     if failed := len(calls) - len(done):
         notes.append(f"{failed} of its model's {len(calls)} searches failed.")
-    tokens = int(number(at(reply, "usage", "total_tokens")) or 0)
-    return page_of(
-        hits[:_MOST_HITS], _result, search, dollars=_DOLLARS_A_SEARCH * len(searches), tokens=tokens, notes=notes
-    )
+    return page_of(hits[:_MOST_HITS], _result, search, dollars=_DOLLARS_A_SEARCH * len(searches), notes=notes)
 
 
 def _hits(reply: Any, calls: list[Any]) -> list[dict[str, Any]]:

@@ -109,6 +109,8 @@ async def _by_id(name: str, http: Http) -> Page:
         with contextlib.suppress(_NoSuchRecord):  # An alias need not have a record either.
             results.append(await http.request("GET", f"/vulns/{alias}", lambda data: _result(json.loads(data))))
     notes = [f"It has no record named {name}, and knows it as {', '.join(aliases)}."] if aliases else []
+    if not aliases and not name.startswith(("CVE-", "GHSA-")):  # It may be a word such as COVID-19.
+        notes = [f"It has no record named {name}, and no search by words."]
     return Page(results, total=len(results) if len(aliases) <= _ALIASES_FOLLOWED else None, notes=notes)
 
 

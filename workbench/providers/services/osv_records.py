@@ -16,6 +16,7 @@ def result(record: Any) -> Result:
     summary, day = line(record.get("summary")), dates.day(record.get("published"))
     severity = line(at(record, "database_specific", "severity")).capitalize()
     aliases, withdrawn = list(filter(None, map(line, each(record, "aliases")))), dates.day(record.get("withdrawn"))
+    affected = [cells for one in each(record, "affected") for cells in _affected(one)]
     facts = [
         ("Aliases", listed(aliases)),
         ("Upstream", listed(each(record, "upstream"))),
@@ -24,9 +25,10 @@ def result(record: Any) -> Result:
         ("Withdrawn", withdrawn),
         ("Severity", severity),
         *((line(at(score, "type")) or "Score", at(score, "score")) for score in each(record, "severity")),
+        # A claim check does not read a table's header. This line keeps it from taking another version for the fix.
+        ("Fixed in", listed(f"{package} {fix}" for _, package, _, fix in affected if fix)),
         ("Weaknesses", listed(each(record, "database_specific", "cwe_ids"))),
     ]
-    affected = (cells for one in each(record, "affected") for cells in _affected(one))
     references = ((link(at(one, "url")), line(at(one, "type")).capitalize()) for one in each(record, "references"))
     sections = {
         "Affected packages": table(("Ecosystem", "Package", "Affected versions", "Fixed in"), affected),

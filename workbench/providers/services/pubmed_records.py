@@ -17,7 +17,9 @@ def by_id(data: bytes) -> dict[str, Element]:
     return {words(record, "*/PMID"): record for record in root}
 
 
-def result(record: Element) -> Result:
+def result(record: Element | None) -> Result:
+    if record is None:
+        raise LookupError("the search named a record that was not sent")
     work = record.find("MedlineCitation/Article" if record.tag == "PubmedArticle" else "BookDocument")
     if work is None:
         raise ValueError("the record describes no work")
