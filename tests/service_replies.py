@@ -246,7 +246,7 @@ def crossref_work(n):
         "container-title": ["Journal of Tests &amp; Trials"],
         "issued": {"date-parts": [[2023, 5]]},
         "abstract": "<jats:title>Abstract</jats:title>\n<jats:sec><jats:title>Results</jats:title><jats:p>CO"
-        "<jats:sub>2</jats:sub> fell (p&lt;0.05).</jats:p></jats:sec>",
+        "<jats:sub>2</jats:sub> &lt;em&gt;fell&lt;/em&gt; (p&lt;0.05).</jats:p></jats:sec>",
         "license": [{"URL": "https://creativecommons.org/licenses/by/4.0/", "delay-in-days": 0}],
         "link": [{"URL": "https://open.example/swift.pdf", "content-type": "application/pdf"}],
         "updated-by": [{"DOI": "10.5555/notice", "type": "retraction", "source": "publisher"}],

@@ -1,6 +1,7 @@
 """Crossref's search of the works that have one of its DOIs."""
 
 import datetime
+import html
 import json
 import re
 from typing import Any
@@ -8,7 +9,7 @@ from typing import Any
 from workbench.errors import ServiceError
 from workbench.providers.service import Abilities, Account, Http, OutOfOrder, Page, Reply, Result, Search, Service
 from workbench.providers.services import dates, refusals, wording, works
-from workbench.providers.services.hits import MALFORMED, at, each, known, line, link, next_offset, page_of
+from workbench.providers.services.hits import MALFORMED, at, each, known, line, link, next_offset, page_of, text
 from workbench.providers.services.markup import plain, plain_line
 
 # Its cursors go further, but expire within minutes, so a stopped run could not go on from one.
@@ -69,7 +70,8 @@ def _result(hit: Any) -> Result:
         citations=hit.get("is-referenced-by-count"),
     )
     title = ": ".join(filter(None, (plain_line(at(hit, part, 0)) for part in ("title", "subtitle"))))
-    abstract = re.sub(r"(?i)\A(?:abstract|summary)\n\n", "", plain(hit.get("abstract")))
+    markup = html.unescape(text(hit.get("abstract")))  # Some publishers put escaped HTML inside the JATS.
+    abstract = re.sub(r"(?i)\A(?:abstract|summary)\n\n", "", plain(markup))
     return Result(works.doi_url(doi), title, abstract, day, meta)
 
 
