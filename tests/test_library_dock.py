@@ -61,8 +61,12 @@ def test_adding_shows_progress_and_can_be_cancelled_and_resumed(app, birds, tmp_
     (folder / "a.jsonl").write_text("".join(json.dumps({"text": f"item {n}"}) + "\n" for n in range(40_000)))
     drop(app.open(), folder)
     library = app.parts.library
-    app.until(lambda: library.work.isVisible() and "documents" in library.progress.text())
-    app.bot.mouseClick(library.cancel, LEFT)
+    store = birds.workbench.store
+    app.until(lambda: len(store.collections.sizes()) == 2)
+    with store.database.writing():  # Holds the adding up until the click has reached the engine.
+        app.until(lambda: library.work.isVisible() and "Reading" in library.progress.text())
+        app.bot.mouseClick(library.cancel, LEFT)
+        app.until(app.parts.engine.call("library.models").done)
     app.until(lambda: "unfinished" in (library.item(1) and library.item(1).text()) and not library.work.isVisible())
     assert 0 < app.workspace.overview.collections["stock"] < 40_000
     app.parts.library_commands.refresh("stock")

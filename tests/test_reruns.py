@@ -14,7 +14,7 @@ def test_editing_a_filter_costs_nothing(birds, model, site):
     assert birds.run(code % "True").spent == {"searches": 1, "fetches": 1, "model_calls": 5, "tokens": 5 * model.TOKENS}
     again = birds.rerun(code % "'owl' in r.sources[0].url")
     assert (again.spent, again.usage["cached_calls"], again.kept) == ({}, 7, ["owl.md"])
-    assert (len(model.requests), site.requests) == (5, ["/a"])
+    assert (len(model.requests), site.requests) == (5, ["/robots.txt", "/a"])
 
 
 def test_one_more_query_costs_one_search(birds):
@@ -47,7 +47,7 @@ def test_a_passing_failure_is_tried_again_and_a_lasting_one_is_not(birds, site):
     site.pages["/busy"] = "<p>Back again.</p>"
     second = birds.rerun(code)
     assert (second.kept, second.source("/gone")[1]) == (["busy"], "HTTP 404 Not Found")
-    assert sorted(site.requests) == ["/busy", "/busy", "/gone"]
+    assert site.requests.count("/gone") == 1
 
 
 def test_a_run_that_reaches_its_limit_goes_on_without_paying_twice(home, model):

@@ -9,6 +9,7 @@ from researcher import BIRDS, Researcher
 from stand_in import hit
 
 from workbench.providers import connection
+from workbench.providers.accounts import Choice, service_named
 
 
 @pytest.fixture
@@ -266,3 +267,27 @@ def test_a_service_that_is_out_of_order_leaves_the_others_hits(web, services):
 def test_a_hit_cannot_name_a_file_or_carry_broken_text(web, services):
     services.hits = lambda *_: [hit("file://diary/a"), hit("javascript:alert(1)"), hit("https://a.example/", "A\ud800")]
     assert [(s["url"], s["title"][0]) for s in web.run("show(search('x'))").sources] == [("https://a.example/", "A")]
+
+
+def test_a_service_that_goes_down_is_given_up_for_the_rest_of_the_run(web, services):
+    services.choose("brave", "fallback")
+    services.trouble = lambda service, query: (500, "", {}) if service == "perplexity" and query != "0" else None
+    run = web.run("show(search([str(n) for n in range(60)], k=1))")
+    assert (len(run.kept), "again and again" in notes(run)) == (60, True)
+
+
+def test_look_ups_share_a_request_and_are_stored_one_by_one(workbench, services):
+    services.choose("nvd")
+    services.trouble = lambda *_: (200, '{"totalResults": 0, "vulnerabilities": []}', {})
+    researcher, code = Researcher(workbench), "search([f'CVE-2024-{{1000 + n}}' for n in range({})])"
+    assert [researcher.rerun(code.format(count)).spent for count in (40, 41)] == [{"searches": 40}, {"searches": 1}]
+    assert [len((sent.get("cveIds") or sent["cveId"]).split(",")) for sent in services.asked("nvd")] == [40, 1]
+
+
+def test_the_chat_endpoints_key_is_not_sent_to_another_vendor(workbench, monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", "secret-key")
+    keys = []
+    for endpoint in ("", "https://models.example/v1"):
+        monkeypatch.setenv("OPENAI_BASE_URL", endpoint)
+        keys.append(workbench.accounts.account(service_named("openai"), Choice()).key)
+    assert keys == ["secret-key", ""]

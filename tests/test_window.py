@@ -49,7 +49,7 @@ def test_the_panes_share_one_selection(app, birds):
     app.table.tabs.setCurrentIndex(0)
     app.click_cell("Source", "Common swift")
     assert app.editor.lit_lines == {8}
-    assert "search (#" in app.parts.evidence.reader.fate.text()
+    assert "search (birds #" in app.parts.evidence.reader.fate.text()
 
     graph = app.parts.evidence.graph
     app.bot.mouseClick(graph.viewport(), LEFT, pos=graph.loss_area(graph.graph.nodes[1]).center().toPoint())

@@ -18,7 +18,7 @@ def services_view(workbench: Workbench) -> ServicesView:
     chosen, views = workbench.accounts.chosen(), []
     for name, service in services().items():
         choice = chosen.get(name) or Choice(accounts.usual_when(service))
-        variable = next((variable for variable in service.key_variables if os.environ.get(variable)), "")
+        variable = workbench.accounts.key_variable(service, choice)
         saved = workbench.accounts.saved_key(service, choice)
         views.append(
             ServiceView(

@@ -9,7 +9,8 @@ import msgspec
 from msgspec import Struct
 
 from workbench.errors import WrongCall
-from workbench.models.endpoint import save_key, saved_key
+from workbench.evidence.twins import host_of
+from workbench.models.endpoint import OPENAI_URL, save_key, saved_key
 from workbench.providers.catalogue import services
 from workbench.providers.pacing import Pace
 from workbench.providers.service import Account, Service
@@ -102,8 +103,15 @@ class Accounts:
             )
         if choice.per_second is not None and not 0 < choice.per_second <= 10_000:
             raise WrongCall(f"{service.title} needs a rate above 0 and up to 10,000 requests a second.")
-        from_environment = next(filter(None, map(os.environ.get, service.key_variables)), "")
+        from_environment = os.environ.get(self.key_variable(service, choice), "")
         return Account(url, (key or self.saved_key(service, choice) or from_environment).strip(), self.contact)
+
+    def key_variable(self, service: Service, choice: Choice) -> str:
+        """The one that is set. The chat endpoint's key is for that endpoint alone, which may be another vendor's."""
+        chat = os.environ.get("OPENAI_BASE_URL") or self._store.settings().get("endpoint") or OPENAI_URL
+        is_the_chats_host = host_of(chat.strip()) == host_of(self._url(service, choice))
+        usable = (name for name in service.key_variables if name != "OPENAI_API_KEY" or is_the_chats_host)
+        return next(filter(os.environ.get, usable), "")
 
     def saved_key(self, service: Service, choice: Choice) -> str:
         if service.key == "none":

@@ -19,7 +19,8 @@ SECONDS_A_REPLY = 30
 SECONDS_A_MODELS_REPLY = 120
 
 _MAX_BYTES = 64 * 2**20
-_TRIES_OF_A_SILENT_SERVICE = 3
+_TRIES_OF_A_SILENT_SERVICE = 4
+_LOST_BEFORE_GIVING_UP = 20  # Requests in a row that failed at every try. The service is then taken to be down.
 _MALFORMED = (ValueError, LookupError, TypeError, AttributeError, SyntaxError, RecursionError)
 
 
@@ -30,8 +31,8 @@ class Connection:
         self._clients: list[httpx.AsyncClient] = []
         self._idle: list[httpx.AsyncClient] = []
         self._out_of_order: OutOfOrder | None = None
-        self._has_answered = False
-        self._first = asyncio.Lock()
+        self._first_is_out, self._heard = False, asyncio.Event()
+        self._lost_in_a_row = 0
 
     async def close(self) -> None:
         while self._clients:
@@ -56,25 +57,40 @@ class Connection:
             raise OutOfOrder(f"it needs a key{self._how_to_give_a_key()}")
         if offline() and not is_loopback(request.url.host):
             raise OutOfOrder("it was not contacted, because WORKBENCH_OFFLINE is set")
+        # The first request goes alone until there is any reply, so that a wrong key is sent once.
+        if self._first_is_out:
+            await self._heard.wait()
+        self._first_is_out = True
+        try:
+            return await self._attempt(request, read)
+        finally:
+            self._heard.set()
+
+    async def _attempt(self, request: httpx.Request, read: Callable[[bytes], T]) -> T:
         failures = 0
 
         async def once() -> T:
             nonlocal failures
             try:
-                return self._read(await self._send_when_known_to_work(request), read)
+                return self._read(await self._send(request), read)
             except Passing as problem:
                 failures += 1
-                if not self._has_answered and failures == _TRIES_OF_A_SILENT_SERVICE:
+                if not self._heard.is_set() and failures == _TRIES_OF_A_SILENT_SERVICE:
                     raise self._give_up(f"{problem}; check the network and its address") from None
                 raise
 
         self._check()
         try:
-            return await self._pace.attempt(once, TRIES)
-        except Throttled as problem:
-            if (problem.seconds or 0) > LONGEST_WAIT:
+            result = await self._pace.attempt(once, TRIES)
+        except Passing as problem:
+            self._lost_in_a_row += 1
+            if isinstance(problem, Throttled) and (problem.seconds or 0) > LONGEST_WAIT:
                 raise self._give_up(f"{problem}; run again then") from None
+            if self._lost_in_a_row >= _LOST_BEFORE_GIVING_UP:
+                raise self._give_up(f"{problem}, again and again; run again later") from None
             raise
+        self._lost_in_a_row = 0
+        return result
 
     def _check(self) -> None:
         if self._out_of_order:
@@ -83,14 +99,6 @@ class Connection:
     def _give_up(self, why: str) -> OutOfOrder:
         self._out_of_order = self._out_of_order or OutOfOrder(why)
         return self._out_of_order
-
-    async def _send_when_known_to_work(self, request: httpx.Request) -> Reply:
-        """The first request goes alone, so that a wrong key is sent once."""
-        if not self._has_answered:
-            async with self._first:
-                if not self._has_answered:
-                    return await self._send(request)
-        return await self._send(request)
 
     async def _send(self, request: httpx.Request) -> Reply:
         self._check()
@@ -110,7 +118,7 @@ class Connection:
             raise transfer.failure(error) from None
         finally:
             self._idle.append(client)
-        self._has_answered = True
+        self._heard.set()
         if problem := self._service.problem(reply, self.account) or self._by_status(reply):
             problem.args = (self._without_key(str(problem)),)
             raise self._give_up(str(problem)) if isinstance(problem, OutOfOrder) else problem

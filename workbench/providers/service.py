@@ -146,6 +146,10 @@ class Service(abc.ABC):
     async def page(self, search: Search, http: Http) -> Page:
         """Raises ServiceError, with `lasting` for a query that the service can never answer."""
 
+    def can_share(self, search: Search) -> bool:
+        """Whether it gains from going to `pages`. The others go by themselves, and are stored as each comes."""
+        return True
+
     async def pages(self, searches: Sequence[Search], http: Http) -> Sequence[Page | ServiceError]:
         """Several at once, for a service with `batch` above 1."""
         raise NotImplementedError

@@ -69,7 +69,8 @@ class WebProvider:
     async def search(self, terms: "QueryTerms", cursor: Any) -> Hits:
         search, title = self._search(terms, cursor), self.service.title
         try:
-            page = await (self.batcher.ask(search) if self._can.batch > 1 else self.service.page(search, self._http))
+            shared = self._can.batch > 1 and self.service.can_share(search)
+            page = await (self.batcher.ask(search) if shared else self.service.page(search, self._http))
             # Whatever a service or its plug-in gave, only plain, encodable values go on.
             results = [_cleaned(result) for result in page.results if re.match(r"(?i)https?://[^/]", result.url)]
         except ServiceError as error:

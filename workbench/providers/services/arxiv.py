@@ -53,6 +53,9 @@ class Arxiv(Service):
     async def page(self, search: Search, http: Http) -> Page:
         return batches.only(await self.pages([search], http))
 
+    def can_share(self, search: Search) -> bool:
+        return not search.raw and bool(_id_in(search.text))
+
     async def pages(self, searches: Sequence[Search], http: Http) -> Sequence[Page | ServiceError]:
         return await batches.by_id(
             searches,

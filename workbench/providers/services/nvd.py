@@ -47,6 +47,9 @@ class Nvd(Service):
     async def page(self, search: Search, http: Http) -> Page:
         return batches.only(await self.pages([search], http))
 
+    def can_share(self, search: Search) -> bool:
+        return bool(_id_of(search))
+
     async def pages(self, searches: Sequence[Search], http: Http) -> Sequence[Page | ServiceError]:
         return await batches.by_id(
             searches, _id_of, lambda ids: _look_up(ids, http), lambda search: _search(search, http)

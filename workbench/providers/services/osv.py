@@ -60,6 +60,9 @@ class Osv(Service):
             page = await _by_package(query, page.next, search, http)
         return page
 
+    def can_share(self, search: Search) -> bool:
+        return bool(_package_in(search.text))
+
     async def pages(self, searches: Sequence[Search], http: Http) -> Sequence[Page | ServiceError]:
         clean = await _without_records(searches, http)
         rest = (self.page(search, http) for index, search in enumerate(searches) if index not in clean)
