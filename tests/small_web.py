@@ -89,7 +89,7 @@ class SmallWeb(contextlib.ExitStack):
             monkeypatch.delenv(variable.upper(), raising=False)
 
     def _look_up(self, name, port, *_, **__):
-        self.looked_up.append(name)
+        self.looked_up.append(name := name.decode() if isinstance(name, bytes) else name)
         found = [name] if name in (OUTSIDE, INSIDE) else self.names.get(name)
         if not found:
             raise socket.gaierror(socket.EAI_NONAME, "unknown")

@@ -100,3 +100,12 @@ def test_a_host_that_has_stopped_answering_is_given_up(web, user, monkeypatch, s
     site.pages[silent] = site.stall
     assert all("no complete reply" in reason for reason in fetched(user, *(f"{site.url}/{n}" for n in range(300))))
     assert len(site.requests) <= most_requests
+
+
+def test_stop_ends_a_fetch_and_keeps_the_pages_that_had_come(web, user):
+    site, research = web.site("site.test"), user.research()
+    site.pages |= {"/a": PAGE, "/b": lambda request: research.stop.press() or site.stall(request)}
+    code = f"fetch('{site.url}/a'); fetch('{site.url}/b')"
+    assert research.run(code).status == "stopped"
+    site.pages["/b"] = PAGE
+    assert user.rerun(code).spent == {"fetches": 1}

@@ -2,6 +2,7 @@
 
 import gzip
 import hashlib
+import json
 import signal
 import time
 import zlib
@@ -16,6 +17,7 @@ from workbench.errors import WrongCall
 from workbench.evidence.run import Source
 from workbench.library import page_readers
 from workbench.providers import fetching
+from workbench.providers.accounts import Choice
 from workbench.providers.open_copies import best_copy
 from workbench.runtime.saved_copies import supply_copy
 from workbench.runtime.stopping import in_background
@@ -167,3 +169,14 @@ def test_an_open_copy_comes_from_the_search_or_else_from_a_look_up_when_the_page
     assert asked == ["10.1234/a"] * 2
     with pytest.raises(fetching.ServiceError, match="login wall"):
         copy_of(f"{press.url}/walled", None, doi="10.1234/a")
+
+
+def test_openalex_is_asked_for_an_open_copy_only_once_it_is_chosen(web, user, workbench):
+    press, openalex = web.site("press.test"), web.site("openalex.test")
+    press.pages |= {"/doi/10.1234/a": LOGIN, "/a.pdf": PAPER}
+    openalex.pages["*"] = json.dumps({"best_oa_location": {"pdf_url": f"{press.url}/a.pdf"}})
+    url = f"{press.url}/doi/10.1234/a"
+    assert "login wall" in fetched(user, url)[0]
+    workbench.accounts.choose("openalex", Choice("named", openalex.url))
+    assert fetched(user, url, refresh=True)[0].startswith("The whole paper.")
+    assert [path.partition("?")[0] for path in openalex.requests] == ["/works/doi:10.1234/a"]

@@ -16,6 +16,7 @@ SECONDS_A_PAGE = 30
 SECONDS_A_PDF = 180
 IDLE_SECONDS = 60
 
+_PROCESSES = min(os.cpu_count() or 1, MAX_PROCESSES)
 _BOOT = "from workbench.library.page_readers import serve; serve()"
 
 
@@ -57,7 +58,7 @@ class _Pool:
     def expect(self, pages: int) -> None:
         """Starts readers ahead of their pages."""
         with self._lock:
-            while self._readers < min(pages, os.cpu_count() or 1, MAX_PROCESSES):
+            while self._readers < min(pages, _PROCESSES):
                 self._readers += 1
                 threading.Thread(target=self._work, name="page reader", daemon=True).start()
 

@@ -104,8 +104,8 @@ class _Reply:
 class Fetcher:
     """What it learns of a host, its pace and its robots.txt, lasts as long as it does."""
 
-    def __init__(self, contact: str = "") -> None:
-        self._headers = transfer.headers(contact) | {"Accept": _ACCEPT}
+    def __init__(self) -> None:
+        self._headers = transfer.headers() | {"Accept": _ACCEPT}
         self._transports = Transports()
         self._sites: dict[tuple[str, bytes], _Site] = {}
         self._places = asyncio.Semaphore(_PAGES_AT_ONCE)
@@ -149,7 +149,12 @@ class Fetcher:
 
     async def _robots_file(self, visit: _Visit, route: Route) -> str | httpx.URL:
         async with self._places:
-            reply = await self._get(visit, route)
+            try:
+                reply = await self._get(visit, route)
+            except ServiceError as unusable:
+                if unusable.lasting:
+                    raise ServiceError(f"its robots.txt cannot be read, because {unusable}") from None
+                raise
             status = reply.response.status_code
             if reply.response.has_redirect_location:
                 with contextlib.suppress(ServiceError):
@@ -211,6 +216,10 @@ class Fetcher:
             if route.proxy and isinstance(problem, Passing):
                 problem.args = (f"{problem}, through the proxy",)
             raise problem from None
+        except ServiceError:
+            raise
+        except Exception as error:  # httpx lets some through, as from a SOCKS proxy, and one page must not end a run.
+            raise ServiceError(f"the request failed ({type(error).__name__})") from error
 
 
 def _web_address(written: str, base: httpx.URL | None = None) -> httpx.URL:

@@ -45,7 +45,7 @@ def failure(error: httpx.HTTPError | ssl.SSLError) -> ServiceError:
     cause: BaseException | None = error
     while cause and not isinstance(cause, ssl.SSLCertVerificationError):
         cause = cause.__cause__ or cause.__context__
-    if cause:  # Not lasting: the next run may have the authority.
+    if isinstance(cause, ssl.SSLCertVerificationError):  # Not lasting: the next run may have the authority.
         way_out = (
             "if your network or the site has an authority of its own, name that PEM file in SSL_CERT_FILE"
             if cause.verify_code in _NAMES_NO_AUTHORITY

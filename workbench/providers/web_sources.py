@@ -14,8 +14,8 @@ _GATHERING_SECONDS = 0.03
 
 
 class WebSources:
-    def __init__(self, blobs: Blobs, contact: str, look_up: LookUp | None) -> None:
-        self.fetcher = Fetcher(contact)
+    def __init__(self, blobs: Blobs, look_up: LookUp | None) -> None:
+        self.fetcher = Fetcher()
         self._blobs, self._look_up = blobs, look_up
         self._unstored: list[bytes] = []
         self._storing: asyncio.Task[list[str]] | None = None

@@ -1,5 +1,6 @@
 """What a fetched page turns out to be: a document, a wall in front of one, or a pointer to another address."""
 
+import contextlib
 import enum
 import re
 from dataclasses import dataclass
@@ -8,9 +9,12 @@ from workbench.library.readers import read_document
 from workbench.library.readers.decoding import decode
 from workbench.library.readers.reading import Reading, Unreadable
 
-LONGEST_WALL = 2500  # Characters of main text.
-
-_POINTERS = re.compile(rb"citation_pdf_url|http-equiv\s*=\s*[\"']?refresh", re.IGNORECASE)
+_LONGEST_WALL = 2500  # Characters of main text.
+_ALWAYS_LOOKED_AT = 600
+_WORDS_OF_WALLS = (
+    b"subscri", b"accessibleforfree", b"this article", b"cookie", b'"password"', b"captcha", b"human", b"javascript is",
+    b"enable javascript", b"in to continue",
+)  # fmt: skip
 _MARKUP = re.compile(rb"<(?:!doctype\s+html|html|head|body)\b", re.IGNORECASE)
 _REFRESH = re.compile(r"\s*(\d{1,9})[\d.]*\s*[;,]\s*(?:url\s*=\s*)?[\"']?([^\"']+)", re.IGNORECASE)
 _LONGEST_REFRESH_SECONDS = 10
@@ -46,11 +50,14 @@ def read_web_page(data: bytes, *, is_html: bool, charset: str | None = None, ref
     except Unreadable as problem:
         page.problem = str(problem)
     text = page.reading.text if page.reading else ""
-    if (is_html or _MARKUP.search(data, 0, 1000)) and (len(text) <= LONGEST_WALL or _POINTERS.search(data)):
-        try:
-            _look_closer(page, decode(data, charset), text, refused)
-        except Unreadable:
-            return page
+    if is_html or _MARKUP.search(data, 0, 1000):
+        # Parsing it again would cost every page a third more.
+        lowered = data.lower()
+        is_short = len(text) <= _ALWAYS_LOOKED_AT or (len(text) <= _LONGEST_WALL and refused)
+        is_doubtful = is_short or (len(text) <= _LONGEST_WALL and any(word in lowered for word in _WORDS_OF_WALLS))
+        if is_doubtful or b"citation_pdf_url" in lowered or (b"refresh" in lowered and b"http-equiv" in lowered):
+            with contextlib.suppress(Unreadable):
+                _look_closer(page, decode(data, charset), text, refused)
     return page
 
 
@@ -69,7 +76,7 @@ def _look_closer(page: WebPage, markup: str, text: str, refused: bool) -> None:
             longest = _LONGEST_REFRESH_SECONDS if len(text) < _LONGEST_FORWARDING_NOTE else 0
             if int(refresh[1]) <= longest and next(tag.iterancestors("noscript"), None) is None:
                 page.moved_to = page.moved_to or refresh[2].strip()
-    if len(text) <= LONGEST_WALL:
+    if len(text) <= _LONGEST_WALL:
         about = About(root).reading()
         page.doi = about.meta.get("doi", "")
         page.wall = wall_of(root, markup, about.title, text, refused=refused)

@@ -149,6 +149,5 @@ def _web_of(context: Context) -> "WebSources":
     from workbench.providers.web_sources import WebSources
 
     if context.calls not in _webs:
-        reach = context.reach
-        _webs[context.calls] = WebSources(reach.store.blobs, reach.contact, reach.open_copy)
+        _webs[context.calls] = WebSources(context.reach.store.blobs, context.reach.open_copy)
     return _webs[context.calls]

@@ -26,6 +26,7 @@ _READ_AT_ONCE = 32
 
 def links(context: Context, request: messages.Links) -> object:
     taken, step = context.batch(request.batch, "sources"), context.step(request.site)
+    cached_calls = context.calls.usage.cached_calls
     handles, losses = with_full_text(context, taken.handles)
     pages = context.sources(handles)
     listed = _links_of(context, pages)
@@ -35,6 +36,7 @@ def links(context: Context, request: messages.Links) -> object:
     if not (chosen := set(request.chosen)) <= found_at.keys():
         raise BadMessage("a link that no page has")
 
+    context.calls.usage.cached_calls = cached_calls  # The request for the list has counted these pages.
     linked = retrieve_unread(context, {url: moment for url, moment in found_at.items() if url in chosen})
     passed, failed = with_full_text(context, linked)
     note_shortfalls(context, request.site, passed, len(losses) + len(failed))
@@ -56,7 +58,8 @@ def _links_of(context: Context, pages: list[Source]) -> list[list[str]]:
     def work_out(positions: list[int]) -> Iterator[list[str]]:
         for some in in_chunks([pages[position] for position in positions], _READ_AT_ONCE):
             for page, text, links in zip(some, context.pages(some), _as_written(context, list(some)), strict=True):
-                yield targets(page, links or links_in_text(text.text))
+                may_be_markdown = not links or "](" in text.text
+                yield targets(page, links + links_in_text(text.text) if may_be_markdown else links)
 
     origins = ("final_url", "canonical_url", "sha256", LINKS)
     keys = [key_of("links", page.url, page.text, *map(page.meta.get, origins)) for page in pages]
