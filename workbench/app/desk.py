@@ -209,6 +209,8 @@ class Desk:
         """What the first Run needs is loaded only now, once the last session is showing."""
         self._workbench.sandboxes.prepare(self._workbench.limits)
         importlib.import_module("workbench.app.research")
+        if self._workbench.accounts.chosen():
+            importlib.import_module("workbench.providers.connection")
         self._workbench.build_starter(lambda status: self._tell(views.StatusChanged(None, status)))
         self.library.resume()
         return self.overview()

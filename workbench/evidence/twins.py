@@ -1,15 +1,20 @@
 """What makes two records the same, and two addresses of one site. Twins among sources are in source_twins."""
 
 import functools
+import re
 from collections.abc import Sequence
 from typing import Any
 from urllib.parse import urlsplit
 
 from workbench.evidence.run import Record
 
+_PLAIN_HOST = re.compile(r"[a-z]+://([a-z0-9._-]+)(?::\d+)?(?:[/?#]|\Z)")
+
 
 @functools.lru_cache(2**17)
 def host_of(url: str) -> str:
+    if plain := _PLAIN_HOST.match(url):  # Much faster, and this is asked of every source.
+        return plain[1]
     try:
         return urlsplit(url).hostname or ""
     except ValueError:

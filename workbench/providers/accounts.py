@@ -20,7 +20,7 @@ When = Literal["always", "named", "fallback"]
 
 VARIABLE = "WORKBENCH_PROVIDERS"
 
-_HEADROOM = 0.97  # Requests that leave evenly do not arrive evenly.
+_HEADROOM = 0.98  # Requests that leave evenly do not arrive evenly.
 
 
 class Choice(Struct, frozen=True):

@@ -47,7 +47,20 @@ class WebProvider:
         return [dataclasses.replace(terms, sites=[s for s in terms.sites if _host(s) in group]) for group in groups]
 
     def key(self, terms: "QueryTerms", cursor: Any) -> tuple[object, ...]:
-        return self.name, self._http.account.url, dataclasses.astuple(self._search(terms, cursor))
+        s = self._search(terms, cursor)
+        return (
+            self.name,
+            self._http.account.url,
+            s.text,
+            s.size,
+            s.sites,
+            s.phrases,
+            s.after,
+            s.before,
+            s.raw,
+            s.people,
+            cursor,
+        )
 
     def shortfalls(self, terms: "QueryTerms") -> list[str]:
         can, title, said = self._can, self.service.title, []
