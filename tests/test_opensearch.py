@@ -20,7 +20,7 @@ pytestmark = pytest.mark.xdist_group("opensearch")
 @pytest.fixture(scope="module")
 def cluster():
     if not (prefix := os.environ.get("WORKBENCH_TEST_OPENSEARCH")):
-        pytest.skip("WORKBENCH_TEST_OPENSEARCH names no OpenSearch; .ci/opensearch installs one")
+        pytest.skip("WORKBENCH_TEST_OPENSEARCH names no OpenSearch; docs/library.md says how to get one")
     with contextlib.closing(TwoNodes(prefix)) as nodes:
         nodes.wait_until_green()
         yield nodes
