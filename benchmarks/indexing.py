@@ -43,7 +43,10 @@ def measure(data: Path, size: int) -> float:
             assert adding.stdout.read().decode().startswith(f"{size:,} documents added")
         disk = sum(path.stat().st_size for path in Path(folder, "home").rglob("*"))
     memory = sum(peaks.values())
-    print(f"{size:>9,} passages: {seconds:6.1f} s, {memory / 1e6:,.0f} MB of memory, {disk / 1e6:,.0f} MB on disk")
+    print(
+        f"{size:>9,} passages: {seconds:6.1f} s, {memory / 1e6:,.0f} MB of memory, {disk / 1e6:,.0f} MB on disk",
+        flush=True,
+    )
     return seconds
 
 

@@ -21,15 +21,13 @@ METHODS = {
     "vectors alone": "search(q, semantic=1)",
     "default": "search(q)",
 }
-RERANKED = {
-    "default, then rerank of 20": "search(q, k=20).rerank(q)",
-    "words alone, then rerank of 20": "search(q, k=20, semantic=0).rerank(q)",
-    "default, then rerank of 20 by the models alone": "search(q, k=20).rerank(q, semantic=1)",
-}
+RERANKED = "search(q, k=20).rerank(q)"
+# With no embedding model at hand, the models' whole share is the cross-encoder's.
+CROSS_ENCODER_ALONE = "fetch(json.load(open('hits.json'))[n]).rerank(q, semantic=1)"
 PIPELINE = """
 import json
-for q in json.load(open("queries.json")):
-    print(json.dumps([s.url.rpartition("#")[2] for s in {call}[:10]]))
+for n, q in enumerate(json.load(open("queries.json"))):
+    print(json.dumps([s.url for s in {call}]))
 """
 
 
@@ -41,7 +39,7 @@ def ndcg(rankings: list[list[str]], one: Path) -> float:
     for query, ranking in zip(judged_sets.queries(one), rankings, strict=True):
         grades = judged.get(query, {})
         ideal = gain(sorted(grades.values(), reverse=True))
-        scores.append(gain([grades.get(document, 0) for document in ranking]) / ideal if ideal else 0)
+        scores.append(gain([grades.get(url.rpartition("#")[2], 0) for url in ranking]) / ideal if ideal else 0)
     return statistics.mean(scores)
 
 
@@ -53,10 +51,11 @@ def by_bm25s(one: Path) -> list[list[str]]:
     return [[documents[n]["_id"] for n in row] for row in index.retrieve(asked, k=10, show_progress=False).documents]
 
 
-def by_pipeline(workbench: Workbench, one: Path, call: str) -> list[list[str]]:
+def by_pipeline(workbench: Workbench, one: Path, call: str, hits: object = None) -> list[list[str]]:
     with tempfile.TemporaryDirectory() as folder:
         (asked := Path(folder, "queries.json")).write_text(json.dumps(list(judged_sets.queries(one).values())))
-        session = workbench.open_session(None, [one.name], [asked])
+        (given := Path(folder, "hits.json")).write_text(json.dumps(hits))
+        session = workbench.open_session(None, [one.name], [asked, given])
     run = Research(workbench, session.id).run(PIPELINE.format(call=call))
     assert run.status == "ok", run.error
     assert not [note for step in run.findings.steps for note in step.notes if "words alone" in note]
@@ -86,8 +85,16 @@ def main() -> None:
                 workbench.library.make_vectors(one.name)
             print(f"{'nDCG@10':48}", *(f"{name:>10}" for name in (*(one.name for one in sets), "mean")))
             report(f"bm25s {bm25s.__version__}", [by_bm25s(one) for one in sets])
-            for name, call in (METHODS | (RERANKED if given.reranker else {})).items():
+            for name, call in METHODS.items():
                 report(name, [by_pipeline(workbench, one, call) for one in sets])
+            if given.reranker:
+                hits = [by_pipeline(workbench, one, RERANKED) for one in sets]
+                report("default's best 20, by .rerank()", hits)
+                workbench.library.models.choose("embedding", "none")
+                alone = [
+                    by_pipeline(workbench, one, CROSS_ENCODER_ALONE, some) for one, some in zip(sets, hits, strict=True)
+                ]
+                report("the same 20, by the cross-encoder alone", alone)
 
 
 if __name__ == "__main__":

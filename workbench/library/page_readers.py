@@ -89,7 +89,7 @@ def _read_in(process: ReaderProcess, job: Job, outcome: Future[WebPage]) -> WebP
     try:
         process.send(job)
         page: WebPage | None = process.receive(time.monotonic() + seconds, outcome.cancelled)
-    except (EOFError, OSError) as error:
+    except Exception as error:  # Whatever it is, the page's outcome has to be set.
         cause = f"took over {seconds} seconds" if isinstance(error, TimeoutError) else "crashed or ran out of memory"
         page = WebPage(problem=f"its reader {cause}", interrupted=True)
     if page is None or page.interrupted:

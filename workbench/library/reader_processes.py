@@ -122,7 +122,7 @@ class _Lane:
                 break
             try:
                 self._read(path)
-            except (EOFError, OSError) as error:
+            except Exception as error:  # If this thread ended, whoever takes its messages would wait for ever.
                 self._process.close()
                 late = isinstance(error, TimeoutError)
                 cause = f"made no progress for {SILENT_SECONDS} seconds" if late else "crashed or ran out of memory"

@@ -8,6 +8,7 @@ from urllib.parse import quote
 from workbench.errors import ServiceError, WorkbenchError
 from workbench.providers.accounts import Accounts, Choice
 from workbench.providers.catalogue import services
+from workbench.providers.service import Passing
 from workbench.providers.web import WebProvider
 from workbench.store.texts import Texts
 
@@ -64,7 +65,9 @@ class ChosenServices:
 
         try:
             return await self._connection("openalex").request("GET", f"/works/doi:{quote(doi)}", address)
-        except ServiceError:
+        except Passing:
+            raise
+        except ServiceError:  # It does not know the DOI, or is out of order.
             return None
 
     @property

@@ -15,7 +15,7 @@ from workbench.evidence.run import Source
 from workbench.store.blobs import hash_of, put_blobs
 from workbench.store.database import Database, in_chunks
 from workbench.store.sessions import new_id
-from workbench.store.tables import collections, documents, released, removals, sessions
+from workbench.store.tables import collections, document_blobs, documents, released, removals, sessions
 
 _SNIPPET_CHARACTERS = 240
 
@@ -208,7 +208,7 @@ def _revise(connection: Connection, collection: Collection, **values: object) ->
 
 
 def _release(connection: Connection, condition: ColumnElement[bool]) -> None:
-    for column in (documents.c.text, documents.c.meta["sha256"].as_string()):
+    for column in document_blobs:
         hashes = select(column).where(condition, column.is_not(None))
         connection.execute(insert(released).prefix_with("OR IGNORE").from_select(["hash"], hashes))
 

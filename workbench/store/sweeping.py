@@ -9,7 +9,7 @@ from sqlalchemy import Connection, delete, select, union
 
 from workbench.store.blobs import get_blobs
 from workbench.store.database import Database, in_chunks
-from workbench.store.tables import blobs, calls, documents, released, runs, sessions, steps, turns
+from workbench.store.tables import blobs, calls, document_blobs, released, runs, sessions, steps, turns
 
 _HASH = re.compile(rb'"([0-9a-f]{64})"')
 _READ_AT_ONCE = 50
@@ -42,7 +42,7 @@ class Sweeper:
             try:
                 connection.exec_driver_sql("PRAGMA secure_delete = ON")
                 connection.exec_driver_sql("BEGIN IMMEDIATE")
-                for column in (documents.c.text, documents.c.meta["sha256"].as_string()):
+                for column in document_blobs:
                     unused.difference_update(connection.scalars(select(column)))
                 for some in in_chunks(list(unused)):
                     connection.execute(delete(blobs).where(blobs.c.hash.in_(some)))

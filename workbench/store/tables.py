@@ -127,6 +127,9 @@ documents = Table(
     Index("ix_documents_origin", "collection", "origin"),
 )
 
+# The blobs that a document names: its text, and where it has them its original bytes and its links.
+document_blobs = (documents.c.text, *(documents.c.meta[key].as_string() for key in ("sha256", "links_sha256")))
+
 # Documents that were removed or replaced, for the word index to follow.
 removals = Table(
     "removals",
