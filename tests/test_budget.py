@@ -42,6 +42,12 @@ def test_at_the_limit_a_run_stops_with_what_it_has_and_goes_on_when_it_is_raised
     assert rerun(web, TEN, searches=0, dollars=0, minutes=0).status == "ok"
 
 
+def test_a_search_that_fails_is_not_charged(web, services):
+    services.trouble = lambda _, query: (400, "", {}) if query in "12" else None
+    run = rerun(web, TEN, searches=8)
+    assert (run.status, len(run.kept)) == ("ok", 8)
+
+
 def test_paging_goes_on_from_the_page_where_it_stopped(workbench, services):
     services.choose("brave")
     services.hits = lambda *_: [hit(f"https://a.example/{n}") for n in range(100)]

@@ -12,8 +12,7 @@ from workbench.ui.services_dialog import ServicesDialog
 def test_a_service_is_picked_tested_and_searched_up_to_the_budget(app, birds, services):
     app.open().parts.actions["services"].trigger()
     dialog = app.shown(ServicesDialog)
-    assert dialog.list.currentItem().text() == "Tavily"
-    dialog.items["tavily"].setCheckState(Qt.CheckState.Unchecked)
+    assert [name for name, item in dialog.items.items() if item.checkState() == Qt.CheckState.Checked] == ["tavily"]
     dialog.list.setCurrentItem(dialog.items["brave"])
     assert "storage rights" in dialog.terms.text()
     dialog.url.setText(f"{services.url}/brave")

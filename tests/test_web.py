@@ -75,7 +75,7 @@ def test_a_hit_that_breaks_the_terms_is_dropped_with_the_reason_and_made_up_for(
         "not on example.org/docs", "not on example.org/docs", "dated before 2020-01-01", "not dated before 2021-01-01",
         "not in the top k=1",
     ]  # fmt: skip
-    assert run.run.findings.queries[0].outcome == "6, 1 passed on"
+    assert run.run.findings.queries[0].outcome == "6 (1 passed on)"
 
 
 def test_a_phrase_and_a_date_are_checked_on_the_page_if_need_be(workbench, services, site):

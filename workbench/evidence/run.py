@@ -140,7 +140,7 @@ class QueryOutcome(Struct, frozen=True):
     @property
     def outcome(self) -> str:
         seen = f"{self.seen:,}" + (f" of {self.matches:,}" if self.matches else "")
-        seen += f", {count(self.hits):,} passed on" if count(self.hits) < self.seen else ""
+        seen += f" ({count(self.hits):,} passed on)" if count(self.hits) < self.seen else ""
         return (f"{seen}; {self.problem}" if self.hits else self.problem) if self.problem else seen
 
 

@@ -158,11 +158,17 @@ class StoredCalls:
     async def _work_through(
         self, calls: Sequence[Call[T]], meter: Meter, at_once: int, arrive: Callable[[tuple[str, Any]], None]
     ) -> None:
+        under_way, settled = 0, asyncio.Event()
+
         async def work(waiting: Iterator[Call[T]]) -> None:
+            nonlocal under_way
             for call in waiting:
-                if limit := self._purse.reserve(cost := _cost(call, meter)):
-                    self.limit_reached = limit
-                    return
+                while limit := self._purse.reserve(cost := _cost(call, meter)):
+                    if not under_way:
+                        self.limit_reached = limit
+                        return
+                    await settled.wait()  # One that fails gives back what was set aside for it.
+                under_way += bool(cost)
                 outcome: T | ServiceError
                 try:
                     outcome = await call.make()
@@ -172,6 +178,9 @@ class StoredCalls:
                     outcome = error
                 finally:
                     self._purse.release(cost)
+                    under_way -= bool(cost)
+                    settled.set()
+                    settled.clear()
                 if not (isinstance(outcome, ServiceError) and outcome.total):
                     setattr(self.usage, meter, getattr(self.usage, meter) + 1)
                 arrive((call.key, outcome))

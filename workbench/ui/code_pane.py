@@ -21,6 +21,7 @@ _PLACEHOLDER = (
     'The pipeline appears here.\n\nOr write one, and press Ctrl+Enter:\n\nshow(search("context manager", k=5))'
 )
 _VERSIONS_LISTED = 30
+_MAKING_NEW = ("search", "links", "parse", "extract")
 
 
 class CodePane(QFrame):
@@ -193,7 +194,7 @@ class CodePane(QFrame):
 def _mark(steps: list[StepView]) -> GutterMark:
     """What the line lost, if it only passes things on; else what it gave."""
     detail, last = "\n\n".join(map(step_words.describe, steps)), steps[-1]
-    makes_new = any(not (step.taken or step.sources_in) or step.operation in ("parse", "extract") for step in steps)
+    makes_new = any(not (step.taken or step.sources_in) or step.operation in _MAKING_NEW for step in steps)
     lost = sum(step_words.loss(step) for step in steps if step.unit == last.unit)
     if lost and not makes_new:
         return GutterMark(f"−{step_words.short(lost)}", "dropped", detail)

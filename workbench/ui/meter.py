@@ -21,6 +21,7 @@ class Meter(QFrame):
         self._bar.setObjectName("meter")
         self._bar.setFixedHeight(3)
         self.setLayout(column(self.text, self._bar))
+        self.setFixedWidth(200)
         self.hide()
         workspace.run_changed.connect(self._refresh)
         workspace.overview_changed.connect(self._refresh)

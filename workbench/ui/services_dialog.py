@@ -1,7 +1,7 @@
 """Pick search services, paste their keys, and test each."""
 
 from msgspec.structs import replace
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtWidgets import (
     QComboBox,
     QDialog,
@@ -85,6 +85,15 @@ class ServicesDialog(QDialog):
         self.list.setCurrentItem(self.items[first.name])
         if not first.chosen:  # Offered, and still only chosen by Save.
             self.items[first.name].setCheckState(Qt.CheckState.Checked)
+            self.list.itemChanged.connect(self._withdraw_offer, Qt.ConnectionType.SingleShotConnection)
+
+    def _withdraw_offer(self, changed: QListWidgetItem) -> None:
+        """Someone who picks another service must not get the offered one too, unasked."""
+        offered = next(iter(self._saved))
+        if changed is not self.items[offered] and not self._keys.get(offered):
+            with QSignalBlocker(self.list):
+                self.items[offered].setCheckState(Qt.CheckState.Unchecked)
+            self.list.viewport().update()
 
     def done(self, result: int) -> None:
         self._open = False
