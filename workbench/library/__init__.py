@@ -1,1 +1,1 @@
-"""The user's own documents: readers, the word index, and ranking by words."""
+"""The user's own documents: reading them, indexing them, and ranking by words and meaning."""

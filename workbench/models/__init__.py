@@ -1,1 +1,1 @@
-"""Language models, through any OpenAI-compatible endpoint."""
+"""Chat models through any OpenAI-compatible endpoint, and search models on this machine."""
