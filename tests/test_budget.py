@@ -57,6 +57,14 @@ def test_paging_goes_on_from_the_page_where_it_stopped(workbench, services):
     assert [sent["offset"] for sent in services.asked("brave")] == list("01234")
 
 
+def test_no_page_is_bought_that_could_not_be_checked(workbench, services, site):
+    services.choose("brave")
+    services.hits = lambda *_: [hit(f"{site.url}/{n}") for n in range(100)]
+    run = rerun(Researcher(workbench), "search('x', phrase='barn owl', k=4)", fetches=2)
+    assert (run.status, len(services.requests)) == ("stopped", 1)
+    assert run.source("/19")[1] == "the budget of 2 fetches ran out first"
+
+
 def test_the_time_limit_ends_a_wait(web, services):
     services.trouble = lambda _, query: query != "0" and services.released.wait(60) and None
     run = rerun(web, TEN, minutes=0.03)

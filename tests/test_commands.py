@@ -5,7 +5,7 @@ import subprocess
 import sys
 
 import pytest
-from researcher import BIRDS, WINGSPANS
+from researcher import BIRDS, WINGSPANS, Researcher
 from stand_in import hit
 
 COMMAND = [sys.executable, "-m", "workbench"]
@@ -91,7 +91,7 @@ def test_a_failed_run_exits_1_with_its_json(command, tmp_path):
     [
         (["ask", "owl?", "--in", "brids"], "There is no collection 'brids'. Did you mean 'birds'?"),
         (["ask", " "], "The question is empty"),
-        (["ask", "owl?", "--file", "absent.csv"], "'absent.csv' cannot be attached"),
+        (["ask", "owl?", "--file", "absent.csv"], "'absent.csv' cannot be read"),
         (["run", "absent.py"], "'absent.py' cannot be read"),
         (["export", "abc", "-o", "a.html"], "There is no run 'abc'"),
     ],
@@ -197,5 +197,12 @@ def test_a_service_is_chosen_tested_budgeted_and_dropped(command, services, tmp_
 
 
 def test_a_saved_copy_is_given_for_a_url(command, site, tmp_path):
-    (tmp_path / "p.py").write_text(f"print(fetch('{site.url}/?a=b')[0].title)")
+    (tmp_path / "p.py").write_text(f"print(fetch('{site.url}/?a=b#part')[0].title)")
     assert command("run", "p.py", "--copy", f"{site.url}/?a=b={BIRDS / 'heron.html'}").stdout.startswith("Grey heron")
+
+
+def test_making_a_collection_public_is_said_and_can_be_undone(command, workbench):
+    command("add", BIRDS / "owl.md", "--collection", "c")
+    assert "All of 'c' is public" in command("add", BIRDS / "wren.txt", "--collection", "c", "--public").stderr
+    assert "private" in command("collections", "mark", "c", "--private").stdout
+    assert [source.private for source in Researcher(workbench).run("search('*')").run.findings.sources] == [True] * 2

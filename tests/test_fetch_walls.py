@@ -94,7 +94,7 @@ def test_the_free_opening_of_a_paid_article_is_kept_and_marked(web, user):
     site.pages["/a"] = f"<html><h1>Harbour</h1>{PROSE * 6}<div class=paywall>Subscribe to keep reading.</div>"
     run = user.run(f"pages = fetch('{site.url}/a'); print(pages[0].meta['paywalled']); show(pages)")
     assert (run.stdout, run.kept) == ("True\n", ["a"])
-    assert run.json["notes"][0]["message"].startswith("A paywall may hide the rest of 1 page")
+    assert run.json["notes"][0]["message"].startswith("1 page may be cut short by a paywall")
 
 
 @pytest.mark.skipif(not ADVISORIES.exists(), reason="the shared advisories and extraction pages are absent")

@@ -11,6 +11,7 @@ from pathlib import Path
 
 import pytest
 from researcher import Researcher
+from test_library import archive
 
 from workbench.errors import WrongCall
 from workbench.library import intake, reader_processes
@@ -80,12 +81,55 @@ def test_an_entry_that_left_its_file_leaves_the_collection(workbench, tmp_path):
     write_lines(path, "limes", "dates")
     workbench.library.add_paths("c", [path])
     assert for_sale(workbench) == ["dates", "limes"]
-    path.write_bytes(b"")
+    path.write_bytes(b"%PDF-1.7 half")
     assert "earlier stays" in workbench.library.refresh("c").skipped[-1].reason
     assert for_sale(workbench) == ["dates", "limes"]
-    path.unlink()
+    path.write_bytes(b"")
     workbench.library.refresh("c")
     assert for_sale(workbench) == []
+
+
+def test_a_file_that_became_a_folder_has_gone(workbench, folder):
+    workbench.library.add_paths("c", [folder])
+    (folder / "apples.txt").unlink()
+    (folder / "apples.txt").mkdir()
+    assert workbench.library.refresh("c").removed == 1
+
+
+def test_a_namesake_does_not_take_the_place_of_a_file_on_an_unplugged_drive(workbench, folder, tmp_path):
+    workbench.library.add_paths("c", [folder])
+    unplugged = folder.rename(tmp_path / "unplugged")
+    (other := tmp_path / "local" / "notes").mkdir(parents=True)
+    (other / "apples.txt").write_text("We sell cider.")
+    workbench.library.add_paths("c", [other])
+    unplugged.rename(folder)
+    workbench.library.refresh("c")
+    assert for_sale(workbench) == ["apples", "cider", "pears", "plums"]
+
+
+def test_two_adds_at_once_keep_their_namesakes_apart(workbench, folder, tmp_path):
+    other = shutil.copytree(folder, tmp_path / "other" / "notes")
+    waits = []
+
+    def add_the_other_meanwhile(progress):
+        if progress.phase == "reading" and not waits:
+            command = [sys.executable, "-m", "workbench", "add", other, "--collection", "c"]
+            waits.append(subprocess.Popen(command, stderr=subprocess.PIPE, text=True))
+            assert "Waiting for another" in waits[0].stderr.readline()
+
+    workbench.library.add_paths("c", [folder], on_progress=add_the_other_meanwhile)
+    waits[0].communicate()
+    assert len(for_sale(workbench)) == 6
+
+
+def test_a_page_that_two_archives_hold_outlasts_one_of_them(workbench, tmp_path):
+    paths = [tmp_path / "january.warc", tmp_path / "february.warc"]
+    for path, fruit in zip(paths, (b"figs", b"limes"), strict=True):
+        path.write_bytes(archive([("https://a.example/", "200 OK", "text/plain", b"We sell %s." % fruit)]))
+    workbench.library.add_paths("c", paths)
+    assert for_sale(workbench) == ["limes"]
+    workbench.library.remove_path("c", paths[1])
+    assert for_sale(workbench) == ["figs"]
 
 
 @pytest.mark.parametrize("mount_point_stays", [False, True])
@@ -124,6 +168,8 @@ def test_cancelling_keeps_what_was_read_and_a_refresh_goes_on(workbench, folder,
     with pytest.raises(Cancelled):
         workbench.library.add_paths("c", [folder], on_progress=cancel)
     assert (for_sale(workbench), workbench.store.files.unfinished()) == (["apples", "pears"], ["c"])
+    for call in ("search('sell', semantic=0)", "documents()"):
+        assert "not been read to its end" in Researcher(workbench).run(call).json["notes"][0]["message"]
     opened.clear()
     workbench.library.refresh("c")
     assert (opened, len(for_sale(workbench)), workbench.store.files.unfinished()) == (["plums.txt"], 3, [])

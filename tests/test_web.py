@@ -75,7 +75,7 @@ def test_a_hit_that_breaks_the_terms_is_dropped_with_the_reason_and_made_up_for(
         "not on example.org/docs", "not on example.org/docs", "dated before 2020-01-01", "not dated before 2021-01-01",
         "not in the top k=1",
     ]  # fmt: skip
-    assert run.run.findings.queries[0].outcome == "6 (1 passed on)"
+    assert run.run.findings.queries[0].outcome == "7 (1 passed on)"
 
 
 def test_a_phrase_and_a_date_are_checked_on_the_page_if_need_be(workbench, services, site):
@@ -291,3 +291,18 @@ def test_the_chat_endpoints_key_is_not_sent_to_another_vendor(workbench, monkeyp
         monkeypatch.setenv("OPENAI_BASE_URL", endpoint)
         keys.append(workbench.accounts.account(service_named("openai"), Choice()).key)
     assert keys == ["secret-key", ""]
+
+
+def test_failures_in_a_loop_add_up(web, services):
+    services.trouble = lambda *_: (400, "", {})
+    assert notes(web.run("for n in range(5):\n    search(str(n))")) == "5 queries failed: Perplexity Search: HTTP 400"
+
+
+def test_hits_that_cannot_be_checked_do_not_look_like_no_results(web, services, site):
+    services.hits = lambda *_: [hit(f"{site.url}/{n}") for n in range(3)]
+    told = notes(web.run(f"search('x', phrase='barn owl', site='{site.url}')"))
+    assert (told.startswith("3 hits could not be checked"), "no sources" in told) == (True, False)
+
+
+def test_an_empty_range_of_dates_is_not_paid_for(web, services):
+    assert ("Swap" in notes(web.run("search('x', after=2030, before=2020)")), services.requests) == (True, [])

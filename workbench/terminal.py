@@ -71,7 +71,8 @@ def _records(found: Findings) -> str:
         cells = [" ".join(as_text(record.values.get(name)).split()) for name in fields]
         cells = [cell if len(cell) <= _CELL_WIDTH else cell[: _CELL_WIDTH - 1] + "…" for cell in cells]
         failed = next((f"no: {e.field}, {e.problem}" for e in record.evidence if not e.ok), "no")
-        rows.append([*cells, "yes" if record.verified else failed, found.sources[record.sources[0]].url])
+        passed = "snippet only" if any(e.snippet_only for e in record.evidence) else "yes"
+        rows.append([*cells, passed if record.verified else failed, found.sources[record.sources[0]].url])
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
     verified = sum(record.verified for record in records)

@@ -120,7 +120,7 @@ class Workbench:
                     raise WrongCall(f"'{shown}' is larger than {self.limits.file_bytes >> 20} MB. Attach a part of it.")
                 contents[name] = path.read_bytes()
             except OSError as error:
-                raise WrongCall(f"'{shown}' cannot be attached ({error.strerror}). Check the path.") from error
+                raise WrongCall(f"'{shown}' cannot be read ({error.strerror}). Check the path.") from error
         return contents
 
     def _attach(self, session: Session, contents: dict[str, bytes]) -> None:

@@ -31,12 +31,19 @@ def add(
     public: Public = False,
 ) -> None:
     """Index files and folders: PDF, Word, HTML, text, tables, mail, reference exports, and archives of these."""
+    from workbench.terminal import say
+
     with opened() as workbench, _watched() as on_progress:
-        known = [existing.name for existing in workbench.store.collections.all()]
+        known = {existing.name.lower(): existing.public for existing in workbench.store.collections.all()}
+        if public and known.get(collection.lower()) is False:
+            way_back = f"`workbench collections mark {collection} --private` undoes that."
+            say(f"All of '{collection}' is public from now on, and not only these files. {way_back}", aside=True)
+        elif known.get(collection.lower()) and not public:
+            say(f"'{collection}' is public, so these files are too.", aside=True)
         added = workbench.library.add_paths(collection, paths, public=public, on_progress=on_progress)
         if not added.read:
             _say_skipped(added)
-            if added.collection not in known:
+            if collection.lower() not in known:
                 workbench.library.remove(added.collection)
             raise WorkbenchError("Nothing was added: no document could be read there.")
         _finish(workbench, added, on_progress)
@@ -101,16 +108,22 @@ def remove(
 def mark(
     name: str,
     local_models_only: Annotated[
-        bool, typer.Option("--local-models-only/--any-model", help="Whether a hosted model may be sent its text.")
-    ],
+        bool | None,
+        typer.Option("--local-models-only/--any-model", help="Whether a hosted model may be sent its text."),
+    ] = None,
+    public: Annotated[bool | None, typer.Option("--public/--private", help="Whether it holds nothing private.")] = None,
 ) -> None:
-    """Keep a collection from hosted models, or stop doing so."""
+    """Mark a collection as public or private, or keep it from hosted models."""
+    from workbench.app.collection_views import collection_view
     from workbench.terminal import say
 
     with opened() as workbench:
         collection = workbench.library.named(name)
-        workbench.store.collections.keep_to_local_models(collection, local_models_only)
-        say(f"'{collection.name}' is for {'local models only' if local_models_only else 'any model'}.")
+        if local_models_only is not None:
+            workbench.store.collections.keep_to_local_models(collection, local_models_only)
+        if public is not None:
+            workbench.store.collections.set_public(collection, public)
+        say(f"{collection.name}: {'; '.join(collection_view(workbench, workbench.library.named(name)).facts)}")
 
 
 @collections.command()

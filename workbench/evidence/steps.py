@@ -31,11 +31,20 @@ class OpenStep:
     flows: dict[int, set[int]] = field(default_factory=dict)
     rankings: list[Ranking] = field(default_factory=list)
     notes: dict[str, bool] = field(default_factory=dict)
+    tallies: dict[str, int] = field(default_factory=dict)
 
     def note(self, text: str, *, urgent: bool = False) -> None:
         """An urgent one comes first, and has room even when the others have filled theirs."""
         if text not in self.notes and len(self.notes) < _MAX_NOTES * (2 if urgent else 1):
             self.notes[text] = urgent
+
+    def tally(self, number: int, one: str, many: str, *, urgent: bool = False) -> None:
+        """A note whose number adds up over the step's calls. That number goes in front of `many`."""
+        if number:
+            before = self.tallies.get(many, 0)
+            self.tallies[many] = total = before + number
+            self.notes.pop(one if before == 1 else f"{before:,} {many}", None)
+            self.note(one if total == 1 else f"{total:,} {many}", urgent=urgent)
 
     def ranked(self, ranking: Ranking) -> None:
         if len(self.rankings) < _MAX_RANKINGS:

@@ -76,20 +76,26 @@ class Addresses:
     """Two files of one name stay two documents. One that has moved takes its old place."""
 
     def __init__(self, collection: str, known: Iterable[File]) -> None:
+        self.moved_from: list[Path] = []
         self._collection = collection
-        self._holders: dict[str, list[Path]] = {}
-        for file in known:
-            self._holders.setdefault(file.url, []).append(file.path)
+        self._holders = {file.url: file for file in known}
 
     def give(self, seen: Seen) -> str:
         first, slash, rest = escaped(seen.name).partition("/")
         copy = 1
         while True:
             url = f"file://{self._collection}/{first}{f'~{copy}' if copy > 1 else ''}{slash}{rest}"
-            if not any(map(os.path.exists, self._holders.get(url, ()))):
-                self._holders[url] = [seen.path]
+            holder = self._holders.get(url)
+            if holder is None or _has_moved(holder, seen):
+                self.moved_from += [holder.path] if holder else []
+                self._holders[url] = File(seen.path, url, seen.stamp)
                 return url
             copy += 1
+
+
+def _has_moved(known: File, seen: Seen) -> bool:
+    """A move keeps the size and the time. Without those, a file on an unplugged drive would lose its place."""
+    return not os.path.exists(known.path) and known.stamp.split()[:2] in ([], seen.stamp.split()[:2])
 
 
 def read_code(path: Path) -> str:

@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import stat
 import time
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
@@ -48,6 +49,7 @@ class Intake:
         self._links: list[bytes] = []
         self._gone: list[str] = []
         self._files: list[File] = []
+        self._lost_web_pages = False
         self._characters, self._stored_at = 0, time.monotonic()
 
     def take(self, documents: Iterable[Document]) -> None:
@@ -90,6 +92,7 @@ class Intake:
                     self._flush_if_due()
             finally:
                 self._flush()
+        self._remove(addresses.moved_from)
         files.put_roots(collection, roots, finished=True)
 
     def refresh(self) -> None:
@@ -113,6 +116,21 @@ class Intake:
         others = [other for other in files.roots(collection) if other != root]
         self._remove([path for path in files.all(collection) if _under(path, [root]) and not _under(path, others)])
         files.forget_root(collection, root)
+
+    def restore_shared_pages(self) -> None:
+        """Two archives may hold one URL. When the one whose copy was kept lets go of it, the other is read again."""
+        if not self._lost_web_pages:
+            return
+        files, collection = self._store.files, self._collection
+        short = [
+            File(file.path, file.url, "", file.documents)
+            for file in files.all(collection).values()
+            if file.path.is_file() and len(self._shelf.urls_from(collection, printable(file.path))) < file.documents
+        ]
+        if short:
+            files.put(collection, short)
+            holding = [root for root in files.roots(collection) if any(_under(file.path, [root]) for file in short)]
+            Intake(self._store, self._shelf, collection, self._on_progress).read(holding)
 
     def _find(self, roots: Sequence[Path]) -> list[Seen]:
         found: dict[Path, Seen] = {}
@@ -141,7 +159,7 @@ class Intake:
                 file.skipped.append(Skipped(where, outcome.reason))
         if problems > _PROBLEMS_A_FILE:
             file.skipped.append(Skipped(name, f"{problems - _PROBLEMS_A_FILE:,} more of its entries could not be read"))
-        if whole and file.documents:
+        if whole and (file.documents or _is_empty(file.path)):
             self._gone += earlier
         elif earlier:  # It may be half written just now.
             file.documents += len(earlier)
@@ -190,6 +208,7 @@ class Intake:
         if documents or gone:
             self.added.changed += self._shelf.put(self._collection, documents, gone)
             self.added.removed += len(gone)
+            self._lost_web_pages |= not all(url.startswith("file:") for url in gone)
         self._store.files.put(self._collection, files)
         self._stored_at = time.monotonic()
 
@@ -201,7 +220,12 @@ def _under(path: Path, roots: Sequence[Path]) -> bool:
 def _is_gone(path: Path) -> bool:
     """One in a folder that cannot be opened may well be there."""
     try:
-        os.lstat(path)
+        return stat.S_ISDIR(os.lstat(path).st_mode) and os.access(path, os.R_OK)
     except OSError as error:
         return isinstance(error, FileNotFoundError | NotADirectoryError)
+
+
+def _is_empty(path: Path) -> bool:
+    with contextlib.suppress(OSError):
+        return not path.stat().st_size
     return False

@@ -1,11 +1,14 @@
 """The user's collections: adding to them, keeping them up to date, and searching them."""
 
+import contextlib
 import difflib
+import fcntl
 import os
 import re
 import shutil
 import threading
-from collections.abc import Callable, Iterable, Sequence
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -14,7 +17,7 @@ from workbench.evidence.run import Source
 from workbench.library.files import printable
 from workbench.library.intake import Added, Intake
 from workbench.library.local_shelf import LocalShelf
-from workbench.library.progress import OnProgress, unwatched
+from workbench.library.progress import OnProgress, Progress, unwatched
 from workbench.library.shelf import Found, Shelf
 from workbench.models.search_models import SearchModels
 from workbench.store.blobs import hash_of
@@ -32,7 +35,7 @@ class Library:
     def __init__(self, store: Store, home: Path) -> None:
         self.models = SearchModels(store, home / "models")
         self._store = store
-        self._folder = home / "indexes"
+        self._folder, self._locks = home / "indexes", home / "locks"
         self._shelves: dict[str, Shelf] = {}
         self._lock = threading.Lock()
 
@@ -103,6 +106,13 @@ class Library:
 
         return Vectors(model, self._folder, self._store.texts)
 
+    def caveats(self, collection: Collection) -> list[str]:
+        if collection.name not in self._store.files.unfinished():
+            return []
+        return [
+            f"'{collection.name}' has not been read to its end, so files are missing. Let it finish, or refresh it."
+        ]
+
     def has_vectors(self, collection: Collection, vectors: "Vectors") -> bool:
         return self._shelf(collection).has_vectors(collection, vectors)
 
@@ -138,10 +148,25 @@ class Library:
 
     def _change(self, collection: Collection, work: Callable[[Intake], None], on_progress: OnProgress) -> Added:
         shelf = self._shelf(collection)
-        work(intake := Intake(self._store, shelf, collection, on_progress))
+        with self._alone_with(collection, on_progress):
+            work(intake := Intake(self._store, shelf, collection, on_progress))
+            intake.restore_shared_pages()
         shelf.index_words(self._store.collections.current(collection), on_progress)
         self._sweep()
         return intake.added
+
+    @contextlib.contextmanager
+    def _alone_with(self, collection: Collection, on_progress: OnProgress) -> Iterator[None]:
+        """Two processes that added at once could give two files one URL."""
+        self._locks.mkdir(exist_ok=True)
+        with (self._locks / collection.id).open("a") as lock:
+            while True:
+                with contextlib.suppress(BlockingIOError):
+                    fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                    break
+                on_progress(Progress("waiting"))
+                time.sleep(0.1)
+            yield
 
     def _sweep(self) -> None:
         if (deleted := self._store.sweeper.sweep()) and any(self._folder.glob("*.vectors")):

@@ -87,8 +87,8 @@ class LocalShelf:
         if vectors and blended:
             hybrid = self._hybrid_search(collection, vectors, check)
             found.update(zip(blended, hybrid.search(by_words, list(blended.values())), strict=True))
-        for one in found.values() if collection.public else ():  # It may have been private when it was indexed.
-            one.sources[:] = [replace(source, private=False) for source in one.sources]
+        for one in found.values():  # It may have been marked otherwise when it was indexed.
+            one.sources[:] = [replace(source, private=not collection.public) for source in one.sources]
         return [found[number] for number in range(len(asked))]
 
     def _word_search(self, collection: Collection, on_progress: OnProgress) -> WordSearch:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 _WORDS = {
+    "waiting": ("Waiting for another workbench that is adding to it", ""),
     "finding": ("Finding files", ""),
     "reading": ("Reading", "files"),
     "words": ("Indexing words", "documents"),
@@ -15,7 +16,7 @@ _WORDS = {
 
 @dataclass(frozen=True, slots=True)
 class Progress:
-    phase: Literal["finding", "reading", "words", "vectors", "download"]
+    phase: Literal["waiting", "finding", "reading", "words", "vectors", "download"]
     done: int = 0
     total: int = 0
     documents: int = 0  # Read so far: one file may hold a million.

@@ -99,7 +99,8 @@ class Accounts:
             usable = False
         if not usable:
             raise WrongCall(
-                f"{service.title} needs an address such as https://search.example.org, with no login in it."
+                f"{service.title} needs an address such as https://search.example.org, with no login in it. Give it in "
+                f"Library > Search Services, or with `workbench providers use {service.name} --url URL`."
             )
         if choice.per_second is not None and not 0 < choice.per_second <= 10_000:
             raise WrongCall(f"{service.title} needs a rate above 0 and up to 10,000 requests a second.")

@@ -34,6 +34,7 @@ class CollectionProvider:
         self.name = collection.name
         self._library = library
         self._collection = collection
+        self._caveats = library.caveats(collection)
         self._batcher: Batcher[QueryTerms, Hits] = Batcher(
             lambda *batch: asyncio.to_thread(self._search, *batch), _QUERIES_A_BATCH, _BATCHES_AT_ONCE
         )
@@ -52,7 +53,11 @@ class CollectionProvider:
 
     def shortfalls(self, terms: "QueryTerms") -> list[str]:
         said = [f"Searched by words alone. {why}"] if isinstance(why := self._vectors(terms), str) else []
-        return said + ["A collection has no query language, so a raw query was taken as plain words."] * terms.raw
+        return (
+            self._caveats
+            + said
+            + ["A collection has no query language, so a raw query was taken as plain words."] * terms.raw
+        )
 
     async def search(self, terms: "QueryTerms", cursor: None) -> Hits:
         return await self._batcher.ask(terms)

@@ -149,7 +149,8 @@ class Connection:
 
     def _how_to_give_a_key(self) -> str:
         variable = "".join(f", or set {name}" for name in self._service.key_variables[:1])
-        return f"; enter a valid one in Library > Search Services{variable}"
+        command = f"`workbench providers use {self._service.name} --key`"
+        return f"; enter a valid one in Library > Search Services or with {command}{variable}"
 
     def _read(self, reply: Reply, read: Callable[[bytes], T]) -> T:
         try:

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 
 _SNIPPET_CHARACTERS = 500
 _SPARE_HITS = 3  # Times as many as were asked for, where some will be dropped.
+_CHECKED_AT_ONCE = 20  # Making up for dropped hits in smaller pages would take many paid requests.
 
 
 class WebProvider:
@@ -120,6 +121,8 @@ class WebProvider:
         sites = tuple(dict.fromkeys(map(_host, terms.sites))) if can.sites else ()
         some_will_go = list(sites) != terms.sites or (terms.phrases and not can.phrase) or self._dates_are_ours(terms)
         size = can.page_size if terms.k is None else min(can.page_size, terms.k * (_SPARE_HITS if some_will_go else 1))
+        if (terms.sites or terms.phrases or terms.after or terms.before) and can.deepest != can.page_size:
+            size = max(size, min(can.page_size, _CHECKED_AT_ONCE))
         raw = terms.raw and can.syntax
         return Search(
             terms.text, size, sites, tuple(terms.phrases), terms.after, terms.before, raw, self._people, cursor

@@ -45,12 +45,13 @@ def saved_copies(context: Context, urls: Sequence[str]) -> dict[str, Source]:
     """They are read past `StoredCalls`, since Refresh must not put them aside."""
     calls, copies = context.calls, {}
     stored = context.reach.store.sessions.stored_replies(calls.session, [_key(url) for url in urls])
-    for key, (name, content) in stored.items():
-        copy = json.decode(content, type=_Saved).value
-        copies[copy.url], calls.used[key] = copy, name
+    for url in urls if stored else ():
+        if (key := _key(url)) in stored:
+            calls.used[key], content = stored[key]
+            copies[url] = replace(json.decode(content, type=_Saved).value, url=url)
     calls.usage.cached_calls += len(copies)
     return copies
 
 
 def _key(url: str) -> str:
-    return key_of("saved copy", url)
+    return key_of("saved copy", url.partition("#")[0].rstrip("/"))

@@ -96,6 +96,10 @@ class Collections:
         with self._database.writing() as connection:
             _revise(connection, collection, cluster=msgspec.to_builtins(cluster))
 
+    def set_public(self, collection: Collection, public: bool) -> None:
+        with self._database.writing() as connection:
+            _revise(connection, collection, public=public)
+
     def keep_to_local_models(self, collection: Collection, only: bool) -> None:
         """Which sessions have read it already is not known, so all that could have are marked."""
         with self._database.writing() as connection:

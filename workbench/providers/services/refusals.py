@@ -8,7 +8,8 @@ SETTINGS = "Library > Search Services"
 
 
 def wrong_key(service: Service) -> OutOfOrder:
-    return OutOfOrder(f"it refused the key; enter a valid one in {SETTINGS}, or set {service.key_variables[0]}")
+    ways = f"in {SETTINGS} or with `workbench providers use {service.name} --key`, or set {service.key_variables[0]}"
+    return OutOfOrder(f"it refused the key; enter a valid one {ways}")
 
 
 def spent(what: str) -> OutOfOrder:

@@ -7,7 +7,7 @@ from typing import Any
 
 from sandbox_runner import messages
 from workbench.errors import ServiceError, WorkbenchError
-from workbench.evidence.run import Usage, counted
+from workbench.evidence.run import Usage
 from workbench.models.chat import Chat, Message
 from workbench.models.replies import conform, read_json
 from workbench.runtime.context import Context
@@ -64,5 +64,5 @@ def llm(context: Context, request: messages.Llm) -> list[Any]:
     if failures and len(failures) == len(replies):
         raise WorkbenchError(f"llm() failed: {failures[0]}. Run again to retry, or simplify the prompt or schema.")
     if failures:
-        step.note(f"{counted(len(failures), 'prompt')} failed and gave None: {failures[0]}.")
+        step.tally(len(failures), *(f"{who} failed and gave None: {failures[0]}." for who in ("1 prompt", "prompts")))
     return [None if isinstance(reply, Failed) else reply for reply in replies]

@@ -8,7 +8,7 @@ from sandbox_runner import messages
 from workbench.evidence.checks import QUOTE_KEY
 from workbench.evidence.ledger import Loss
 from workbench.evidence.page import Page
-from workbench.evidence.run import Source, Span, counted
+from workbench.evidence.run import Source, Span
 from workbench.library import ranking
 from workbench.models.replies import conform
 from workbench.paths import resource
@@ -55,7 +55,8 @@ def extract(context: Context, request: messages.Extract) -> object:
         losses[handle] = Loss(problems[0]) if problems else NO_RECORD
         failures += problems
     if failures:
-        context.step(request.site).note(f"{counted(len(failures), 'model call')} failed: {failures[0].rstrip('.')}.")
+        why = f"failed: {failures[0].rstrip('.')}."
+        context.step(request.site).tally(len(failures), f"1 model call {why}", f"model calls {why}")
     handles = add_records(context, request.site, taken, rows_by_source, dict.fromkeys(f.name for f in fields), judged)
     return context.answer(request.site, taken, request.out, "records", handles, losses)
 

@@ -15,6 +15,8 @@ from workbench.runtime.context import Context
 from workbench.runtime.operations.fetching import pages_of
 from workbench.runtime.stored_calls import Call, Failed, key_of
 
+UNCHECKED = "could not be checked against the query's terms"
+
 _PATIENCE = 100  # Hits in a row that break the terms, after which the rest will hardly do better.
 _IDLE_PAGES = 25  # In a row with nothing new. A service may walk through empty spans of time, or in a circle.
 
@@ -78,6 +80,11 @@ def read_streams(context: Context, streams: Sequence[Stream]) -> None:
             stream.take(page)
         _judge(context, [(s, s.unjudged.popleft()) for s in active for _ in range(min(s.lacking, len(s.unjudged)))])
         streams = active
+        if limit := context.calls.limit_reached:  # Further pages would be paid for, and could not be checked.
+            for stream in (s for s in active if s.lacking > 0 and (s.unjudged or s.has_more)):
+                stream.take(ran_out := Failed(f"the budget of {limit} ran out first"))
+                stream.breaches |= {hit.url: ran_out.problem for hit in stream.unjudged}
+            return
 
 
 def _call(context: Context, stream: Stream) -> Call[Hits]:
@@ -111,7 +118,7 @@ def _judge(context: Context, hits: Sequence[tuple[Stream, Source]]) -> None:
         for number in unsure:
             stream, hit = hits[number]
             if isinstance(page := fetched[hit.url], Failed):
-                breaches[number] = f"could not be checked against the query's terms: {page.problem}"
+                breaches[number] = f"{UNCHECKED}: {page.problem}"
             else:
                 read[number] = stream, replace(page, url=hit.url, date=hit.date or page.date)
         for number, breach in zip(read, verdicts(list(read.values()), read=True), strict=True):

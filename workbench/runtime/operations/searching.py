@@ -4,6 +4,7 @@ import asyncio
 import dataclasses
 import functools
 import itertools
+import re
 from collections import Counter
 from collections.abc import Sequence
 from typing import Any
@@ -13,10 +14,10 @@ from msgspec.structs import replace
 from sandbox_runner import messages
 from workbench.errors import WorkbenchError
 from workbench.evidence.ledger import Loss
-from workbench.evidence.run import QueryOutcome, Source, counted, pack
+from workbench.evidence.run import QueryOutcome, Source, pack
 from workbench.evidence.steps import OpenStep
 from workbench.runtime.context import Context
-from workbench.runtime.operations.paging import Stream, read_streams
+from workbench.runtime.operations.paging import UNCHECKED, Stream, read_streams
 from workbench.runtime.operations.targets import NOTHING_TO_SEARCH, collection_named, providers_for
 from workbench.runtime.stored_calls import Call, Failed, key_of
 from workbench.store.collections import Collection
@@ -66,6 +67,8 @@ def documents(context: Context, request: messages.Documents) -> object:
 
     for collection in collections:
         reach.note_reading(collection)
+        for caveat in reach.library.caveats(collection):
+            context.step(request.site).note(caveat)
     calls = [Call(key_of("documents", c.id, c.revision), functools.partial(listing, c)) for c in collections]
     listings = context.calls.made(calls, list[Source], "searches", 1)
     if failed := next((listing for listing in listings if isinstance(listing, Failed)), None):
@@ -90,6 +93,9 @@ def _open_streams(context: Context, queries: Sequence[messages.QueryTerms], step
         phrases = [phrase for phrase in query.phrases if phrase.strip()]
         terms = dataclasses.replace(query, sites=sites, phrases=phrases, within=[], tags={})
         providers = targets[tuple(query.within)]
+        if query.after and query.before and query.after >= query.before:
+            step.note(f"No day is from {query.after} up to {query.before}. Swap `after` and `before`.", urgent=True)
+            providers = []
         streams.append([Stream(provider, part) for provider in providers for part in provider.parts(terms)])
         for shortfall in (shortfall for provider in providers for shortfall in provider.shortfalls(terms)):
             step.note(shortfall)
@@ -98,7 +104,7 @@ def _open_streams(context: Context, queries: Sequence[messages.QueryTerms], step
 
 def _site(written: str) -> str:
     host, slash, path = written.strip().rpartition("://")[2].removeprefix("*.").rstrip("/").partition("/")
-    return host.lower() + slash + path
+    return re.sub(r":\d+$", "", host.lower()) + slash + path
 
 
 def _fall_back(context: Context, streams: list[list[Stream]], step: OpenStep) -> list[list[Failed]]:
@@ -124,7 +130,8 @@ def _fall_back(context: Context, streams: list[list[Stream]], step: OpenStep) ->
         rescued.update((first.failure.problem, name) for first, name in answered if first.failure)
         failed = [one for one in tries if one[1].failure]
     for (problem, name), count in sorted(rescued.items()):
-        step.note(f"{counted(count, 'query', 'queries')} went to {name} instead. {problem.rstrip('.')}.")
+        went = f"went to {name} instead. {problem.rstrip('.')}."
+        step.tally(count, f"1 query {went}", f"queries {went}")
     return failures
 
 
@@ -188,9 +195,20 @@ def _record_queries(
                 sum(totals) if len(totals) == len(some) else None, _problem(failed), ranks,
             )
         )  # fmt: skip
-    for problem, count in Counter(p for failed in failures for p in {f.problem: None for f in failed}).most_common():
-        step.note(f"{'A query' if count == 1 else f'{count:,} queries'} failed: {problem}", urgent=True)
-    if empty := sum(not hits and not failed for hits, failed in zip(fused, failures, strict=True)):
-        step.note(f"{counted(empty, 'query', 'queries')} gave no sources.")
-    for note in (note for some in streams for stream in some for note in stream.notes):
+    for problem, count in Counter(_problem(failed) for failed in failures if failed).most_common():
+        step.tally(count, f"A query failed: {problem}", f"queries failed: {problem}", urgent=True)
+    every = [stream for some in streams for stream in some]
+    breaches = {url: why for stream in every if not stream.failure for url, why in stream.breaches.items()}
+    unchecked = [why for why in breaches.values() if why.startswith(UNCHECKED)]
+    for number, what, urgent in (
+        (len(unchecked), f"{UNCHECKED}, as reading the page failed.", True),
+        (len(breaches) - len(unchecked), "broke the query's terms.", False),
+    ):
+        step.tally(number, f"1 hit {what}", f"hits {what}", urgent=urgent)
+    undated = {hit.url for s in every if s.terms.after or s.terms.before for hit in s.passed if not hit.date}
+    trusted = "no date that shows, and passed on the word of the service's own date filter."
+    step.tally(len(undated), f"1 hit has {trusted}", f"hits have {trusted}")
+    empty = sum(not failed and not any(s.hits for s in some) for some, failed in zip(streams, failures, strict=True))
+    step.tally(empty, "1 query gave no sources.", "queries gave no sources.")
+    for note in (note for stream in every for note in stream.notes):
         step.note(note)
