@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from sandbox_runner import messages
 from workbench.evidence.ledger import Batch, Loss
-from workbench.evidence.run import Source, counted
+from workbench.evidence.run import Source
 from workbench.runtime.context import Context
 from workbench.runtime.saved_copies import saved_copies
 from workbench.runtime.stopping import in_background
@@ -47,10 +47,9 @@ def _fetch(context: Context, site: messages.Site, taken: Batch, out: int) -> obj
 
 
 def note_shortfalls(context: Context, site: messages.Site, fetched: list[int], failures: int) -> None:
-    if failures:
-        context.step(site).note(f"{counted(failures, 'page')} could not be fetched.")
-    if partial := sum("paywalled" in source.meta for source in context.sources(fetched)):
-        context.step(site).note(f"A paywall may hide the rest of {counted(partial, 'page')}; supply a saved copy.")
+    step, cut = context.step(site), "may be cut short by a paywall; supply a saved copy."
+    step.tally(failures, "1 page could not be fetched.", "pages could not be fetched.")
+    step.tally(sum("paywalled" in source.meta for source in context.sources(fetched)), f"1 page {cut}", f"pages {cut}")
 
 
 def retrieve_unread(context: Context, found_at: dict[str, float]) -> list[int]:
