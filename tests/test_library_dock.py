@@ -59,18 +59,18 @@ def test_a_dropped_folder_is_added_and_can_be_looked_at_refreshed_and_removed(ap
 def test_adding_shows_progress_and_can_be_cancelled_and_resumed(app, birds, tmp_path):
     (folder := tmp_path / "stock").mkdir()
     (folder / "a.jsonl").write_text("".join(json.dumps({"text": f"item {n}"}) + "\n" for n in range(40_000)))
-    drop(app.open(), folder)
-    library = app.parts.library
-    store = birds.workbench.store
-    app.until(lambda: len(store.collections.sizes()) == 2)
-    with store.database.writing():  # Holds the adding up until the click has reached the engine.
-        app.until(lambda: library.work.isVisible() and "Reading" in library.progress.text())
+    library, told = app.open().parts.library, []
+    app.workspace.library_working.connect(lambda working: told.append(working.text))
+    with birds.workbench.store.database.writing():  # Holds the adding up until the click has reached the engine.
+        drop(app, folder)
+        app.until(library.work.isVisible)
         app.bot.mouseClick(library.cancel, LEFT)
         app.until(app.parts.engine.call("library.models").done)
-    app.until(lambda: "unfinished" in (library.item(1) and library.item(1).text()) and not library.work.isVisible())
-    assert 0 < app.workspace.overview.collections["stock"] < 40_000
+    app.until(lambda: "unfinished" in library.item(1).text() and not library.work.isVisible())
+    assert app.workspace.overview.collections["stock"] == 0
     app.parts.library_commands.refresh("stock")
     app.until(lambda: app.workspace.overview.collections["stock"] == 40_000 and not app.workspace.overview.unfinished)
+    assert any(text.startswith("Reading: 0 of 1 files") for text in told)
 
 
 def test_a_model_is_downloaded_only_on_the_users_word(app, birds, site, search_models, monkeypatch):
