@@ -99,8 +99,9 @@ def _reach(workbench: Workbench, session: Session, user: User) -> Reach:
         if collection.local_models_only:
             sessions.change(session.id, local_models_only=True)
 
-    accounts = workbench.accounts
-    services = ChosenServices(accounts, workbench.store.texts, lambda: sessions.get(session.id).local_models_only)
+    services = ChosenServices(
+        workbench.accounts, workbench.store.texts, lambda: sessions.get(session.id).local_models_only
+    )
     return Reach(
         store=workbench.store,
         library=workbench.library,
@@ -112,7 +113,6 @@ def _reach(workbench: Workbench, session: Session, user: User) -> Reach:
         user_wrote=user_wrote,
         may_fetch=user.may_fetch,
         note_reading=note_reading,
-        contact=accounts.contact,
         open_copy=services.open_copy if "openalex" in services.choices else None,
     )
 

@@ -77,7 +77,7 @@ class Library:
         from workbench.library.opensearch.setting_up import set_up
 
         collections = self._store.collections
-        existing = next((c for c in collections.all() if c.name.lower() == name.lower()), None)
+        existing = find(name, collections.all())
         if existing and not existing.cluster:
             raise WrongCall(f"The collection '{existing.name}' lives on this machine. Choose another name.")
         if existing and existing.cluster and existing.cluster.index != cluster.index:
@@ -141,8 +141,8 @@ class Library:
         raise WorkbenchError("The file has changed or gone since it was read. Its text is still here, as it was then.")
 
     def _open(self, name: str, public: bool) -> Collection:
-        # A name is a host in its documents' URLs, where case does not count.
-        name = next((c.name for c in self._store.collections.all() if c.name.lower() == name.lower()), name)
+        if existing := find(name, self._store.collections.all()):
+            name = existing.name
         _check_name(name)
         return self._store.collections.open(name, public=public)
 
@@ -193,10 +193,14 @@ def _check_name(name: str) -> None:
         raise WrongCall(f"'{name}' cannot name a collection. Use up to 64 letters, digits, spaces, - _ and dots.")
 
 
+def find(name: str, among: Sequence[Collection]) -> Collection | None:
+    """A name is a host in its documents' URLs, where case does not count."""
+    return next((collection for collection in among if collection.name.lower() == name.lower()), None)
+
+
 def named(name: str, among: Sequence[Collection]) -> Collection:
-    for collection in among:
-        if collection.name.lower() == name.lower():
-            return collection
+    if collection := find(name, among):
+        return collection
     names = [collection.name for collection in among]
     if close := difflib.get_close_matches(name, names, 1):
         way_out = f"Did you mean '{close[0]}'?"

@@ -37,7 +37,6 @@ class Reach:
     user_wrote: Callable[[], str]  # The session's prompts and the user's own code. A URL in those is not made up.
     may_fetch: Callable[[list[str]], bool] = lambda _: False  # Asks the user about made-up URLs, and waits.
     note_reading: Callable[[Collection], None] = lambda _: None  # Before any of a collection's text reaches the run.
-    contact: str = ""  # The user's mail address, for the services that ask who is calling.
     open_copy: Callable[[str], Awaitable[str | None]] | None = None  # From a DOI to the address of a free copy.
 
 

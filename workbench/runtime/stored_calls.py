@@ -70,6 +70,11 @@ class StoredCalls:
         self._refresh = refresh
         self._model_calls = limits.new_model_calls
 
+    @property
+    def unmade(self) -> Failed:
+        """The outcome of a call that the budget left unmade."""
+        return Failed(f"the budget of {self.limit_reached} ran out first")
+
     def find(self, keys: Sequence[str], kind: type[T], meter: Meter | None = None) -> dict[str, T | Failed]:
         """A passing failure counts as stored only within the run that met it."""
         wanted = [key for key in dict.fromkeys(keys) if not self._refresh or key in self.used]
@@ -115,7 +120,7 @@ class StoredCalls:
                 f"This run reached its limit of {self._model_calls:,} new model calls. "
                 "They are stored: run again to go on from here."
             )
-        unmade = Failed(f"the budget of {self.limit_reached} ran out first")
+        unmade = self.unmade
         return [found.get(call.key, unmade) for call in calls]
 
     def made_in_groups(

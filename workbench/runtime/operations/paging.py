@@ -43,6 +43,10 @@ class Stream:
     def lacking(self) -> int:
         return 2**31 if self.terms.k is None else self.terms.k - len(self.passed)
 
+    @property
+    def is_open(self) -> bool:
+        return self.lacking > 0 and bool(self.unjudged or self.has_more)
+
     def take(self, page: Hits | Failed) -> None:
         if isinstance(page, Failed):
             self.failure, self.has_more = page, False
@@ -73,16 +77,16 @@ class Stream:
 
 def read_streams(context: Context, streams: Sequence[Stream]) -> None:
     """In rounds, so that all the pages and checks of one round are made at once."""
-    while active := [s for s in streams if s.lacking > 0 and (s.unjudged or s.has_more)]:
+    while active := [stream for stream in streams if stream.is_open]:
         paging = [stream for stream in active if not stream.unjudged]
         pages = context.calls.made([_call(context, stream) for stream in paging], Hits, "searches", 1)
         for stream, page in zip(paging, pages, strict=True):
             stream.take(page)
         _judge(context, [(s, s.unjudged.popleft()) for s in active for _ in range(min(s.lacking, len(s.unjudged)))])
         streams = active
-        if limit := context.calls.limit_reached:  # Further pages would be paid for, and could not be checked.
-            for stream in (s for s in active if s.lacking > 0 and (s.unjudged or s.has_more)):
-                stream.take(ran_out := Failed(f"the budget of {limit} ran out first"))
+        if context.calls.limit_reached:  # Further pages would be paid for, and could not be checked.
+            for stream in (stream for stream in active if stream.is_open):
+                stream.take(ran_out := context.calls.unmade)
                 stream.breaches |= {hit.url: ran_out.problem for hit in stream.unjudged}
             return
 

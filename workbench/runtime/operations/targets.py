@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from workbench.errors import WorkbenchError, WrongCall
-from workbench.library.library import named
+from workbench.library.library import find, named
 from workbench.providers.collection import CollectionProvider
 from workbench.providers.provider import Provider
 from workbench.runtime.context import Reach
@@ -20,7 +20,7 @@ def collection_named(reach: Reach, name: str) -> Collection:
     try:
         return named(name, reach.collections)
     except WrongCall as unknown:
-        if any(other.name.lower() == name.lower() for other in reach.store.collections.all()):
+        if find(name, reach.store.collections.all()):
             raise WorkbenchError(
                 f"This session was not given the collection '{name}'. Tick it in the Library, or pass --in {name}."
             ) from None
@@ -41,7 +41,7 @@ def providers_for(reach: Reach, within: Sequence[str]) -> list[Provider]:
 
 def _named(reach: Reach, name: str) -> Sequence[Provider]:
     """A collection comes first, so that a new service never takes over a pipeline's name for one."""
-    is_collection = any(collection.name.lower() == name.lower() for collection in reach.store.collections.all())
+    is_collection = find(name, reach.store.collections.all()) is not None
     return (not is_collection and reach.services.named(name)) or [_provider(reach, collection_named(reach, name))]
 
 
